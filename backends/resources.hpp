@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sspmap::backends {
+
+/// One hardware limit, at the core or chip that comes closest to it.
+struct Resource {
+    std::string name;
+    std::int64_t used = 0;
+    std::int64_t available = 0;
+    std::string where;
+};
+
+/// Where a core sits in a drawing of the machine, and what it holds.
+struct CoreSite {
+    int chip = 0;
+    int x = 0; ///< of its router, over the whole machine
+    int y = 0;
+    int slot = 0;
+    std::int64_t neurons = 0; ///< numbered core by core, in this order
+    double fullness = 0;      ///< of its scarcest resource
+    std::uint32_t main_owner = 0;
+};
+
+/// A configuration, recounted from its own contents.
+struct Inventory {
+    std::int64_t neurons = 0;
+    std::int64_t synapses = 0;
+    std::int64_t chips = 0;
+    std::vector<CoreSite> cores;
+    std::vector<std::int64_t> neurons_by_owner;
+    std::vector<Resource> resources;
+};
+
+} // namespace sspmap::backends

@@ -1,0 +1,6 @@
+find_package(muparser REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+sspmap_stage(frontend FOLDERS support tables model algebra)
+target_link_libraries(sspmap_frontend PRIVATE Eigen3::Eigen muparser::muparser ${CSV_LIBRARY} PkgConfig::XXHASH)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "frontend/machine.hpp"
+
+namespace sspmap::frontend {
+
+/// The exact level: floating-point algebra with no neurons. The graph must outlive the result.
+[[nodiscard]] std::unique_ptr<Machine> make_exact_machine(const Graph& graph);
+
+/// How far a reading is from the exact one, in the output's own measure: L1 for a density, relative L2 for
+/// a vector, length scales for a point, the largest KS distance of an axis for draws, nats for information,
+/// and a share of the range's half-width for numbers.
+[[nodiscard]] double reading_error(const Graph& graph, NodeId output, const Reading& reading,
+                                   const Reading& exact);
+
+} // namespace sspmap::frontend

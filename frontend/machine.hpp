@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "frontend/graph.hpp"
+#include "frontend/support/state.hpp"
+
+namespace sspmap::frontend {
+
+/// One checked row. `cells` has Graph::slots coordinates, and NaN where an input is silent.
+struct Row {
+    Source source = Source::Data;
+    std::span<const double> cells;
+    double seconds = 0; ///< how long a data row of a timed signal holds; 0 otherwise
+};
+
+/// One output at one moment. `values` is a real vector, a density in row-major grid order, a point's
+/// coordinates, draws one after another, or numbers. It is empty where the data give no support.
+struct Reading {
+    std::vector<double> values;
+    double estimated_error = 0; ///< in the output's own measure; 0 at the exact level
+};
+
+/// Takes the readings of all outputs, in the order of Graph::outputs.
+using ReadingSink = std::function<void(std::vector<Reading>)>;
+
+/// A running model, at any level. Readings reach the sink in the order asked for; those of a timed signal
+/// may come a few rows later, when the circuit's latency has passed.
+class Machine {
+public:
+    virtual ~Machine() = default;
+
+    /// Drives the inputs with a row, and reads the outputs after it if `read` is set.
+    virtual void feed(const Row& row, bool read, const ReadingSink& sink) = 0;
+    /// Reads the outputs with every input silent.
+    virtual void read(const ReadingSink& sink) = 0;
+    /// Delivers the readings that are still on their way.
+    virtual void flush(const ReadingSink& sink) = 0;
+    virtual void archive(StateArchive& state) = 0;
+};
+
+} // namespace sspmap::frontend

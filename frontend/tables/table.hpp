@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/support/error.hpp"
+
+namespace sspmap::frontend {
+
+/// A column given in memory: numbers with NaN for a missing cell, or else words with "" for one.
+struct Column {
+    std::string name;
+    std::vector<double> numbers;
+    std::vector<std::string> words;
+};
+
+/// A user's table. Names and words match whatever their letter case and surrounding spaces.
+/// Copies are cheap.
+class Table {
+public:
+    /// A delimited text file, a .npy array, or standard input for "-".
+    [[nodiscard]] static Table read(const std::filesystem::path& file);
+    [[nodiscard]] static Table parse(std::string_view text, const std::string& name);
+    [[nodiscard]] static Table from_columns(std::vector<Column> columns, const std::string& name);
+
+    [[nodiscard]] const std::string& name() const;
+    [[nodiscard]] const std::vector<std::string>& header() const;
+    [[nodiscard]] std::size_t rows() const;
+
+    [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+    /// Like find_column, but a missing column is a UserError that says `reader` needs it.
+    [[nodiscard]] std::size_t column(std::string_view name, std::string_view reader) const;
+
+    /// NaN for a missing cell. A word is a UserError.
+    [[nodiscard]] std::vector<double> numbers(std::size_t column) const;
+    /// Trimmed, and "" for a missing cell.
+    [[nodiscard]] std::vector<std::string> words(std::size_t column) const;
+    [[nodiscard]] Location where(std::size_t row, std::size_t column) const;
+
+private:
+    struct Contents;
+    std::shared_ptr<const Contents> contents_;
+};
+
+/// A name or symbol in the form in which it is compared.
+[[nodiscard]] std::string folded(std::string_view word);
+
+} // namespace sspmap::frontend

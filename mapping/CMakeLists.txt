@@ -1,0 +1,1 @@
+sspmap_stage(mapping FOLDERS loihi spinnaker AFTER sspmap_nef)

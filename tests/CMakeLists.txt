@@ -1,0 +1,25 @@
+find_package(doctest REQUIRED)
+
+add_library(test_main STATIC main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# One program for each folder of C++ tests, linked to the stage that it tests.
+function(sspmap_tests folder stage)
+  string(REPLACE "/" "_" name "${folder}_tests")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE test_main sspmap_${stage})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+endfunction()
+
+sspmap_tests(frontend frontend)
+sspmap_tests(frontend/support frontend)
+sspmap_tests(nef nef)
+sspmap_tests(mapping backends)
+sspmap_tests(backends emulator)
+sspmap_tests(emulator emulator)
+sspmap_tests(emulator/spinnaker emulator)
+sspmap_tests(tools driver)

@@ -1,0 +1,1 @@
+sspmap_stage(driver FOLDERS driver devices report AFTER sspmap_emulator)
