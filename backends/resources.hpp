@@ -35,4 +35,7 @@ struct Inventory {
     std::vector<Resource> resources;
 };
 
+/// Throws a UserError that names the first resource used past its limit.
+void require_within_limits(const Inventory& inventory);
+
 } // namespace sspmap::backends
