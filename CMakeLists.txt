@@ -4,6 +4,7 @@ project(sspmap VERSION 0.1.0 LANGUAGES C CXX
 
 include(cmake/Settings.cmake)
 include(cmake/Stages.cmake)
+include(cmake/Embed.cmake)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3.10 REQUIRED)
