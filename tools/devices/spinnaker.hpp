@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "backends/spinnaker/image.hpp"
+#include "frontend/support/folder.hpp"
+#include "nef/device.hpp"
+#include "tools/devices/drive.hpp"
+
+namespace sspmap::devices {
+
+struct SpinnakerOptions {
+    std::string host; ///< there is no default
+    int port = 17893;
+    /// Takes the loader's self-test report, a line at a time. May be empty.
+    std::function<void(const std::string&)> report;
+};
+
+/// Reads "spinnaker://HOST[:PORT]". Anything else is a UserError.
+[[nodiscard]] SpinnakerOptions parse_spinnaker_device(std::string_view device);
+
+/// Writes the configuration, the stimulus, the kernel and the loader: a folder that stands alone.
+void export_spinnaker(const backends::spinnaker::Image& image, const Drive& drive, FolderWriter& folder);
+
+/// Runs the job on a board, with the interpreter in SSPMAP_PYTHON, and returns its recording.
+[[nodiscard]] std::unique_ptr<nef::Device> run_spinnaker(const backends::spinnaker::Image& image,
+                                                         const Drive& drive, const SpinnakerOptions& options);
+
+/// Replays what the loader recorded. One made from another configuration or stimulus is a UserError.
+[[nodiscard]] std::unique_ptr<nef::Device> open_spinnaker_recording(const backends::spinnaker::Image& image,
+                                                                    const std::filesystem::path& file);
+
+} // namespace sspmap::devices
