@@ -16,6 +16,8 @@ struct OwnerUsage {
     std::int64_t overflows = 0;
     double busy_seconds = 0;
     double energy_joules = 0;
+
+    bool operator==(const OwnerUsage&) const = default;
 };
 
 /// Messages over one link, between routers placed as in backends::CoreSite.
@@ -25,6 +27,8 @@ struct LinkUsage {
     int to_x = 0;
     int to_y = 0;
     std::int64_t messages = 0;
+
+    bool operator==(const LinkUsage&) const = default;
 };
 
 /// The cost of a run so far.
@@ -37,12 +41,20 @@ struct Usage {
     std::int64_t dropped_packets = 0;
     std::int64_t messages_from_host = 0;
     std::int64_t messages_to_host = 0;
-    double chip_seconds = 0;
-    double energy_joules = 0;
+    double chip_seconds = 0;  ///< congestion and the host's traffic included
+    double energy_joules = 0; ///< the host's traffic and static power included
+    // The parts of those two, on Loihi.
+    double uncongested_seconds = 0; ///< each step's busiest pipeline and barrier, without the host's traffic
+    double congested_seconds = 0;   ///< the same with queues in the cores and the mesh
+    double host_seconds = 0;        ///< what the host's traffic adds to congested_seconds
+    double host_energy_joules = 0;
+    double static_energy_joules = 0;
     bool estimated = false; ///< the chip's costs are not public
     std::vector<OwnerUsage> owners;
     std::vector<double> core_busy_seconds;
     std::vector<LinkUsage> links;
+
+    bool operator==(const Usage&) const = default;
 };
 
 /// A spike or a graded message. Neurons are numbered core by core from 0.

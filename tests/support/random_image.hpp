@@ -1,0 +1,244 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "backends/loihi/image.hpp"
+#include "frontend/support/random.hpp"
+
+namespace sspmap::tests {
+
+/// What a random Loihi configuration holds.
+struct ImageRecipe {
+    int cores = 4;
+    int most_neurons = 40; ///< in a core
+    int chips = 1;
+    int lines = 3;
+    int fan_out = 2; ///< the most runs that leave a source, besides one to itself
+    int longest_run = 20;
+    int longest_delay = 0; ///< at most 61
+    int probes = 4;
+    int profiles = 3;      ///< LIF profiles, shared by all cores
+    int islands = 1;       ///< groups of cores and lines with no synapse between them
+    bool extreme = false;  ///< weights and biases large enough to wrap currents and saturate voltages
+    bool graded = false;   ///< Loihi 2, with graded lines, sums and products
+    bool learning = false; ///< one learned block
+};
+
+/// Draws one configuration; see `random_image`.
+class ImageDraw {
+public:
+    ImageDraw(std::uint64_t seed, const ImageRecipe& recipe) : random_(seed, "image"), recipe_(recipe) {}
+
+    backends::loihi::Image draw() {
+        image_.generation =
+            recipe_.graded ? backends::loihi::Generation::Loihi2 : backends::loihi::Generation::Loihi1;
+        image_.owners = {"first", "second", "third"};
+        add_lines();
+        add_profiles();
+        add_cores();
+        add_synapses();
+        add_probes();
+        if (recipe_.learning) {
+            add_learned_block();
+        }
+        return image_;
+    }
+
+private:
+    using SourceId = backends::loihi::SourceId;
+    using NeuronKind = backends::loihi::NeuronKind;
+    using SynapseRun = backends::loihi::SynapseRun;
+
+    struct Source {
+        int island = 0;
+        int core = -1; ///< none for the host's
+        int neuron = 0;
+    };
+
+    int between(int low, int high) { return low + static_cast<int>(random_.below(high - low + 1)); }
+    bool chance(double probability) { return random_.uniform() < probability; }
+
+    template <typename T>
+    T one_of(const std::vector<T>& choices) {
+        return choices[random_.below(choices.size())];
+    }
+
+    void add_lines() {
+        for (int line = 0; line < recipe_.lines; ++line) {
+            const bool graded = recipe_.graded && line % 2 == 0;
+            image_.line_fraction_bits.push_back(graded ? between(1, 11) : 0);
+            sources_.insert(sources_.end(), graded ? 1 : 2, {.island = line % recipe_.islands});
+        }
+    }
+
+    void add_profiles() {
+        for (int profile = 0; profile < recipe_.profiles; ++profile) {
+            profiles_.push_back({.current_decay = one_of<int>({0, 1, 31, 4095, between(100, 2000)}),
+                                 .voltage_decay = one_of<int>({0, 1, 4095, 4095, between(100, 2000)})});
+            thresholds_.push_back(recipe_.extreme && profile == 1 ? 131071 : between(50, 2000));
+        }
+        if (recipe_.graded) {
+            profiles_.push_back({.kind = NeuronKind::GradedSum});
+            profiles_.push_back({.kind = NeuronKind::GradedProduct, .shift = between(0, 14)});
+        }
+    }
+
+    void add_cores() {
+        std::vector<int> places(128);
+        for (int place = 0; place < 128; ++place) {
+            places[place] = place;
+        }
+        random_.shuffle(std::span(places).first(120));
+        for (int index = 0; index < recipe_.cores; ++index) {
+            const int place = places.at(index / recipe_.chips);
+            backends::loihi::Core core;
+            core.place = {index % recipe_.chips, place / 4, place % 4};
+            core.profiles = profiles_;
+            core.thresholds = thresholds_;
+            core.thresholds.push_back(0);
+            const int delay_bits = recipe_.longest_delay > 0 ? 6 : 0;
+            for (const int exponent : {0, 2, recipe_.extreme ? 7 : 3}) {
+                core.formats.push_back({exponent, 8, delay_bits});
+            }
+            add_neurons(core, index);
+            image_.cores.push_back(core);
+        }
+    }
+
+    /// Neurons come in stretches of one profile, as ensembles do.
+    void add_neurons(backends::loihi::Core& core, int index) {
+        backends::loihi::Neuron neuron;
+        for (int at = 0, count = between((recipe_.most_neurons + 1) / 2, recipe_.most_neurons); at < count;
+             ++at) {
+            if (at == 0 || chance(0.1)) {
+                neuron.owner = random_.below(image_.owners.size());
+                neuron.profile = random_.below(profiles_.size());
+            }
+            const bool lif = profiles_[neuron.profile].kind == NeuronKind::Lif;
+            neuron.threshold = lif ? neuron.profile : thresholds_.size();
+            neuron.bias_mantissa = lif ? between(-2000, 4095) : 0;
+            neuron.bias_exponent = lif ? between(0, recipe_.extreme ? 7 : 4) : 0;
+            core.neurons.push_back(neuron);
+            sources_.push_back({index % recipe_.islands, index, at});
+        }
+    }
+
+    SynapseRun draw_run(const backends::loihi::Core& core, int first, int length) {
+        SynapseRun run{.first_neuron = static_cast<std::uint16_t>(first),
+                       .length = static_cast<std::uint16_t>(length),
+                       .format = static_cast<std::uint8_t>(random_.below(core.formats.size()))};
+        const auto targets = std::span(core.neurons).subspan(first, length);
+        const bool products = std::ranges::all_of(targets, [&](const auto& neuron) {
+            return profiles_[neuron.profile].kind == NeuronKind::GradedProduct;
+        });
+        run.port = products && chance(0.5) ? 1 : 0;
+        run.delay_steps =
+            chance(0.3) ? one_of<int>({recipe_.longest_delay, between(0, recipe_.longest_delay)}) : 0;
+        if (image_.mantissas.size() > run.length && chance(0.3)) {
+            run.first_mantissa = random_.below(image_.mantissas.size() - run.length);
+            return run;
+        }
+        run.first_mantissa = image_.mantissas.size();
+        for (int synapse = 0; synapse < length; ++synapse) {
+            image_.mantissas.push_back(static_cast<std::int8_t>(between(-128, 127)));
+        }
+        return run;
+    }
+
+    void add_synapses() {
+        std::vector<std::map<SourceId, std::vector<SynapseRun>>> axons(image_.cores.size());
+        for (SourceId id = 0; id < sources_.size(); ++id) {
+            const Source& source = sources_[id];
+            if (source.core >= 0 && chance(0.5)) {
+                axons[source.core][id].push_back(draw_run(image_.cores[source.core], source.neuron, 1));
+            }
+            const int island_cores = (recipe_.cores - source.island + recipe_.islands - 1) / recipe_.islands;
+            for (int left = between(0, recipe_.fan_out) + (source.core < 0 ? 2 : 0); left > 0; --left) {
+                const int target = source.island + recipe_.islands * between(0, island_cores - 1);
+                const int size = static_cast<int>(image_.cores[target].neurons.size());
+                const int first = between(0, size - 1);
+                const int length = between(1, std::min(recipe_.longest_run, size - first));
+                axons[target][id].push_back(draw_run(image_.cores[target], first, length));
+            }
+        }
+        for (std::size_t index = 0; index < axons.size(); ++index) {
+            backends::loihi::Core& core = image_.cores[index];
+            core.axon_first_runs = {0};
+            for (const auto& [source, runs] : axons[index]) {
+                core.axon_sources.push_back(source);
+                core.runs.insert(core.runs.end(), runs.begin(), runs.end());
+                core.axon_first_runs.push_back(core.runs.size());
+            }
+        }
+    }
+
+    /// The neurons in a random order, or only those that send plain spikes.
+    std::vector<SourceId> shuffled_neurons(bool only_lif) {
+        std::vector<SourceId> neurons;
+        for (SourceId id = 0; id < sources_.size(); ++id) {
+            const Source& source = sources_[id];
+            if (source.core >= 0 &&
+                (!only_lif || profiles_[image_.cores[source.core].neurons[source.neuron].profile].kind ==
+                                  NeuronKind::Lif)) {
+                neurons.push_back(id);
+            }
+        }
+        random_.shuffle(std::span(neurons));
+        return neurons;
+    }
+
+    void add_probes() {
+        const std::vector<SourceId> neurons = shuffled_neurons(false);
+        backends::loihi::Probes& probes = image_.probes;
+        for (int probe = 0; probe < recipe_.probes; ++probe) {
+            for (int left = between(1, 12); left > 0; --left) {
+                probes.neurons.push_back(one_of(neurons));
+                probes.weights.push_back(between(-30000, 30000));
+            }
+            probes.first_entries.push_back(probes.neurons.size());
+            probes.scales.push_back(random_.uniform(1e-5, 1e-3));
+        }
+    }
+
+    void add_learned_block() {
+        const std::vector<SourceId> neurons = shuffled_neurons(true);
+        const std::size_t count = std::min<std::size_t>(6, neurons.size() / 2);
+        backends::loihi::LearnedBlock block{.exponent = between(0, 3),
+                                            .rows = static_cast<std::uint32_t>(count)};
+        for (std::uint32_t row = 0; row < count; ++row) {
+            block.pre.push_back(neurons[row]);
+            block.post.push_back({.neuron = neurons[count + row],
+                                  .up = chance(0.9) ? one_of(neurons) : backends::loihi::no_source,
+                                  .down = chance(0.7) ? one_of(neurons) : backends::loihi::no_source,
+                                  .row = row,
+                                  .sign = chance(0.5) ? 1 : -1});
+        }
+        image_.learned.push_back(block);
+    }
+
+    Random random_;
+    ImageRecipe recipe_;
+    backends::loihi::Image image_;
+    std::vector<Source> sources_;
+    std::vector<backends::loihi::Profile> profiles_;
+    std::vector<std::int32_t> thresholds_;
+};
+
+/// A seeded recurrent network with weights and biases of both signs. Every index in it is valid.
+inline backends::loihi::Image random_image(std::uint64_t seed, const ImageRecipe& recipe = {}) {
+    return ImageDraw(seed, recipe).draw();
+}
+
+/// A level for each line, one in five of them 0.
+inline std::vector<double> random_levels(Random& random, const backends::loihi::Image& image) {
+    std::vector<double> levels(image.line_fraction_bits.size());
+    for (double& level : levels) {
+        level = random.below(5) == 0 ? 0 : random.uniform(-1, 1);
+    }
+    return levels;
+}
+
+} // namespace sspmap::tests
