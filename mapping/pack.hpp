@@ -28,6 +28,8 @@ public:
 
     /// Starts an empty core.
     virtual void clear() = 0;
+    /// Whether try_add would take the slice. It leaves the core as it was.
+    [[nodiscard]] virtual bool fits(const Slice& slice) = 0;
     /// Takes the slice if the core then stays within every limit, and otherwise changes nothing.
     [[nodiscard]] virtual bool try_add(const Slice& slice) = 0;
     /// Throws a UserError that says why this one unit does not fit an empty core.
@@ -37,8 +39,12 @@ public:
 /// The slices on each core.
 using Packing = std::vector<std::vector<Slice>>;
 
-/// Fills one core after another with the items in the order given, so neighbours share a core. An item is cut
-/// only when no core holds it whole, or when cutting saves a core. Work is then evened out over the cores.
+/// Fills one core after another with the items in the order given, so neighbours share a core. It takes as
+/// few cores as that order allows, and evens out their work. Items stay whole unless one is too much for a
+/// core, or cutting saves a core.
 [[nodiscard]] Packing pack(std::span<const Item> items, CoreBudget& budget);
+
+/// The cores that pack() needs at most, for comparing orders at a fraction of its cost.
+[[nodiscard]] std::size_t cores_needed(std::span<const Item> items, CoreBudget& budget);
 
 } // namespace sspmap::mapping
