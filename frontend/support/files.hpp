@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <string>
 
 namespace sspmap {
@@ -13,10 +14,12 @@ namespace sspmap {
 /// What messages call a file: its path, or "<stdin>" for "-".
 [[nodiscard]] std::string display_name(const std::filesystem::path& file);
 
-/// A new private folder in the system's temporary folder, removed with all that it holds.
+class LastWill;
+
+/// A new private folder. It is removed with all that it holds, even if this process is killed.
 class TemporaryFolder {
 public:
-    TemporaryFolder();
+    explicit TemporaryFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
     ~TemporaryFolder();
     TemporaryFolder(const TemporaryFolder&) = delete;
     TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -25,6 +28,7 @@ public:
 
 private:
     std::filesystem::path path_;
+    std::unique_ptr<LastWill> will_;
 };
 
 } // namespace sspmap

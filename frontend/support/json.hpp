@@ -47,6 +47,9 @@ public:
 
 private:
     struct Document;
+    [[nodiscard]] JsonValue node(std::size_t index) const;
+    [[nodiscard]] std::vector<JsonValue> children(std::size_t first, std::size_t count) const;
+
     std::shared_ptr<const Document> document_;
     std::size_t index_ = 0;
 };

@@ -42,14 +42,18 @@ struct NpyHeader {
     std::size_t record_bytes = 0;
     std::size_t records = 0;
     std::size_t data_offset = 0;
+
+    /// Where in the file a record lies, counting records in row-major order.
+    [[nodiscard]] std::size_t offset_of(std::size_t record) const;
 };
 
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
 /// No header is longer.
 inline constexpr std::size_t npy_header_bytes = std::size_t{1} << 20U;
 
 [[nodiscard]] bool is_npy(std::string_view bytes);
 
-/// `start` is the first npy_header_bytes of the file, or all of it. Faults are UserErrors that name `file`.
+/// `start` is enough of the file to hold the header. Faults are UserErrors that name `file`.
 [[nodiscard]] NpyHeader parse_npy_header(std::string_view start, std::size_t file_bytes,
                                          const std::string& file);
 

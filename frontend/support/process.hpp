@@ -20,6 +20,8 @@ struct ChildProgram {
     std::chrono::milliseconds grace = std::chrono::seconds(5);
     /// Sees each line of standard output as it comes. If it throws, the program is stopped.
     std::function<void(std::string_view)> on_line;
+    /// Called many times a second, to look for an interrupt. If it throws, the program is stopped.
+    std::function<void()> on_wait;
 };
 
 struct ChildResult {

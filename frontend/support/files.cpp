@@ -1,0 +1,58 @@
+#include "frontend/support/files.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "frontend/support/descriptor.hpp"
+#include "frontend/support/error.hpp"
+#include "frontend/support/limits.hpp"
+#include "frontend/support/spawn.hpp"
+
+namespace sspmap {
+
+std::string display_name(const std::filesystem::path& file) {
+    return file == "-" ? "<stdin>" : file.string();
+}
+
+std::string read_file(const std::filesystem::path& file, std::size_t most_bytes) {
+    const std::string name = display_name(file);
+    const Descriptor input = file == "-" ? Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), name)
+                                         : Descriptor(file, O_RDONLY, name);
+    constexpr std::size_t pipe_step = 65536;
+    std::string bytes;
+    for (std::size_t known = input.size(); known <= most_bytes; known = bytes.size()) {
+        const std::size_t filled = bytes.size();
+        bytes.resize(known + pipe_step);
+        const std::size_t total = filled + input.read(std::span(bytes).subspan(filled));
+        if (total < bytes.size() && total <= most_bytes) {
+            bytes.resize(total);
+            return bytes;
+        }
+    }
+    throw UserError({name},
+                    fmt::format("the file is larger than the limit of {} MiB", most_bytes / limits::mebibyte),
+                    "check that it is the right file; a table can be split, and given in parts");
+}
+
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent)
+    : path_(std::filesystem::absolute(parent)),
+      will_(std::make_unique<LastWill>(R"([ -z "$told" ] || rm -rf -- "$1/$told")", path_.string())) {
+    std::string pattern = path_ / ".sspmap-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) {
+        throw_file_error(errno, parent, "write there");
+    }
+    path_ = pattern;
+    will_->tell(path_.filename());
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+} // namespace sspmap
