@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "nef/device.hpp"
@@ -70,6 +71,8 @@ using SpikeSink = std::function<void(std::int64_t step, std::span<const Spike> s
 
 struct Options {
     int threads = 0; ///< 0: as many as help
+    /// On Loihi, time the queues of every step and not of a sample. It changes no spike, and is far slower.
+    bool schedule_every_step = false;
 };
 
 /// An emulated chip. It sees only what the configuration files hold.
@@ -79,6 +82,13 @@ public:
     /// An empty sink stops the watching.
     virtual void watch_spikes(SpikeSink sink) = 0;
     [[nodiscard]] virtual std::uint32_t owner_of(std::uint32_t neuron) const = 0;
+
+protected:
+    static void require_room_for_trace(std::span<const float> trace, int steps, std::size_t probes) {
+        if (steps < 0 || (!trace.empty() && trace.size() < static_cast<std::size_t>(steps) * probes)) {
+            throw std::invalid_argument("a trace needs room for each probe at each step");
+        }
+    }
 };
 
 } // namespace sspmap::emulator

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "emulator/chip.hpp"
+#include "emulator/loihi/mesh.hpp"
+#include "emulator/loihi/routes.hpp"
+
+namespace sspmap::emulator::loihi {
+
+/// The time of the busiest pipeline in one step.
+struct StepLoad {
+    Ticks between_cores = 0;
+    Ticks with_host = 0;
+};
+
+/// Adds up a run's time and energy. An emulator counts the spikes on each route and finds each step's
+/// busiest pipeline; all else follows from those here, and none of it touches a spike.
+class Meter {
+public:
+    /// Lists the neurons that fired in the step, in rising order.
+    using SpikeLister = std::function<std::vector<SourceId>()>;
+
+    Meter(const backends::loihi::Image& image, const Options& options);
+
+    [[nodiscard]] const Routes& routes() const { return routes_; }
+    [[nodiscard]] std::int64_t steps() const { return clock_.steps; }
+    [[nodiscard]] std::span<std::int64_t> spikes_by_route() { return spikes_by_route_; }
+
+    void count_overflows(std::uint32_t owner, std::int64_t count) { overflows_by_owner_[owner] += count; }
+    void finish_step(StepLoad load, const SpikeLister& list_spikes);
+
+    [[nodiscard]] Usage usage() const;
+    void archive(StateArchive& state);
+
+private:
+    /// Steps of about the same load. Scheduling a step costs far more than emulating it, so a sample of each
+    /// class is scheduled, and the other steps are stretched by as much as the sample was.
+    struct LoadClass {
+        std::int64_t steps = 0;
+        std::int64_t next_sample = 0;
+        double sampled_ticks = 0;
+        double scheduled_ticks = 0;
+    };
+    struct Clock {
+        std::int64_t steps = 0;
+        std::int64_t scheduled_messages = 0;
+        std::int64_t uncongested_ticks = 0;
+        std::int64_t congested_ticks = 0;
+        std::int64_t host_ticks = 0;
+        std::array<LoadClass, 128> classes{};
+    };
+
+    std::int64_t congested_ticks(Ticks load, const SpikeLister& list_spikes);
+
+    Costs costs_;
+    Mesh mesh_;
+    Routes routes_;
+    bool schedules_every_step_ = false;
+    std::vector<std::int64_t> neurons_by_owner_;
+    std::vector<std::int64_t> overflows_by_owner_;
+    std::vector<std::int64_t> spikes_by_route_;
+    Clock clock_;
+};
+
+} // namespace sspmap::emulator::loihi
