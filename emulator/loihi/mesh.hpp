@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backends/loihi/chip.hpp"
 #include "emulator/chip.hpp"
 #include "emulator/loihi/costs.hpp"
 
@@ -14,6 +15,8 @@ class Mesh {
 public:
     Mesh(const backends::loihi::Image& image, const Costs& costs);
 
+    /// Stands for the host as either end of a path.
+    [[nodiscard]] std::uint32_t host() const { return routers_.size() - 1; }
     [[nodiscard]] std::size_t links() const { return links_.size(); }
     /// The ends of a link, with no messages counted.
     [[nodiscard]] const LinkUsage& ends(std::size_t link) const { return links_[link]; }
@@ -40,17 +43,14 @@ public:
 
 private:
     enum Direction : std::uint8_t { East, West, North, South, Directions };
-    struct Router {
-        int x = 0;
-        int y = 0;
-    };
+    using Router = backends::loihi::Router;
 
     [[nodiscard]] std::size_t link(Router from, Direction direction) const {
         return static_cast<std::size_t>(from.x * height_ + from.y) * Directions + direction;
     }
 
     int height_ = 0;
-    std::vector<Router> routers_; ///< of each core
+    std::vector<Router> routers_; ///< of each core, and then of the host
     std::vector<LinkUsage> links_;
     std::vector<Cost> link_costs_;
 };

@@ -50,7 +50,8 @@ public:
         }
         if (route.to_host) {
             usage_.messages_to_host += spikes;
-            pay(route.owner, costs_.message_out, spikes, true);
+            pay(route.owner, {costs_.message_out.ticks, travel(route.core, mesh_.host(), spikes)}, spikes,
+                true);
         }
     }
 
@@ -77,15 +78,20 @@ private:
         pay(reach.owner, costs_.message_in, spikes, from_host);
         if (from_host) {
             usage_.messages_from_host += spikes;
-            pay(reach.owner, {.joules = costs_.message_out.joules}, spikes, true);
+            pay(reach.owner, {0, travel(mesh_.host(), reach.core, spikes)}, spikes, true);
             return;
         }
-        Cost sending = costs_.message_out;
-        mesh_.for_each_hop(route.core, reach.core, [&](std::size_t link) {
-            link_messages_[link] += spikes;
-            sending.joules += mesh_.cost(link).joules;
+        pay(route.owner, {costs_.message_out.ticks, travel(route.core, reach.core, spikes)}, spikes);
+    }
+
+    /// Counts messages on the links of their path, and returns the energy of sending one.
+    double travel(std::uint32_t from, std::uint32_t to, std::int64_t messages) {
+        double joules = costs_.message_out.joules;
+        mesh_.for_each_hop(from, to, [&](std::size_t link) {
+            link_messages_[link] += messages;
+            joules += mesh_.cost(link).joules;
         });
-        pay(route.owner, sending, spikes);
+        return joules;
     }
 
     Usage& usage_;
@@ -114,7 +120,7 @@ std::vector<double> core_busy_seconds(const Routes& routes, std::span<const std:
     for (std::size_t core = 0; core < routes.cores(); ++core) {
         const std::int64_t* own = &ticks[core * Pipelines];
         busy.push_back(
-            seconds(std::max(own[Sending] + own[SendingToHost], own[Receiving] + own[ReceivingFromHost])));
+            seconds(std::max(own[Sending] + own[HostSending], own[Receiving] + own[HostReceiving])));
     }
     return busy;
 }
@@ -137,7 +143,11 @@ void Meter::finish_step(StepLoad load, const SpikeLister& list_spikes) {
     ++clock_.steps;
     clock_.uncongested_ticks += load.between_cores + costs_.barrier;
     clock_.congested_ticks += congested + costs_.barrier;
-    clock_.host_ticks += std::max<std::int64_t>(0, load.with_host - congested);
+    clock_.host_ticks +=
+        std::max<std::int64_t>({congested, load.with_host,
+                                std::int64_t{load.messages_from_host} * costs_.message_out.ticks,
+                                std::int64_t{load.messages_to_host} * costs_.message_in.ticks}) -
+        congested;
 }
 
 std::int64_t Meter::congested_ticks(Ticks load, const SpikeLister& list_spikes) {

@@ -12,10 +12,12 @@
 
 namespace sspmap::emulator::loihi {
 
-/// The time of the busiest pipeline in one step.
+/// The time of the busiest pipeline in one step, and the host's traffic.
 struct StepLoad {
     Ticks between_cores = 0;
     Ticks with_host = 0;
+    std::uint32_t messages_from_host = 0;
+    std::uint32_t messages_to_host = 0;
 };
 
 /// Adds up a run's time and energy. An emulator counts the spikes on each route and finds each step's

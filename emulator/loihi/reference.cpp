@@ -175,12 +175,14 @@ private:
                 fired.push_back(source);
             }
         }
-        StepLoad load;
-        for (std::size_t first = 0; first < ticks.size(); first += Pipelines) {
+        const std::size_t host = routes.cores() * Pipelines;
+        StepLoad load{.messages_from_host = ticks[host + HostSending],
+                      .messages_to_host = ticks[host + HostReceiving]};
+        for (std::size_t first = 0; first < host; first += Pipelines) {
             const Ticks* own = &ticks[first];
             load.between_cores = std::max({load.between_cores, own[Sending], own[Receiving]});
             load.with_host = std::max(
-                {load.with_host, own[Sending] + own[SendingToHost], own[Receiving] + own[ReceivingFromHost]});
+                {load.with_host, own[Sending] + own[HostSending], own[Receiving] + own[HostReceiving]});
         }
         meter_.finish_step(load, [&] { return fired; });
     }

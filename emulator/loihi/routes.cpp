@@ -101,14 +101,12 @@ bool same_route(const Route& a, const Route& b) {
            std::ranges::equal(a.reaches, b.reaches);
 }
 
-void append_charges(const Route& route, const Image& image, const Costs& costs,
+void append_charges(const Route& route, std::uint32_t host, const Costs& costs,
                     std::vector<Charge>& charges) {
     const auto counter = [](std::size_t core, Pipeline pipeline) -> std::uint32_t {
         return core * Pipelines + pipeline;
     };
-    const auto port_of = [&](std::uint32_t core) {
-        return image.cores.size() + image.cores[core].place.chip;
-    };
+
     const bool from_host = route.core == Route::from_host;
     Ticks sending = costs.spike.ticks;
     const Reach* previous = nullptr;
@@ -116,10 +114,10 @@ void append_charges(const Route& route, const Image& image, const Costs& costs,
         if (previous == nullptr || previous->core != reach.core) {
             sending += costs.message_out.ticks;
             if (from_host) {
-                charges.push_back({counter(port_of(reach.core), SendingToHost), costs.message_out.ticks});
+                charges.push_back({counter(host, HostSending), 1});
             }
             charges.push_back(
-                {counter(reach.core, from_host ? ReceivingFromHost : Receiving), costs.message_in.ticks});
+                {counter(reach.core, from_host ? HostReceiving : Receiving), costs.message_in.ticks});
         }
         charges.back().ticks +=
             reach.synapses * costs.synapse.ticks + reach.learned_synapses * costs.weight_update.ticks;
@@ -129,25 +127,24 @@ void append_charges(const Route& route, const Image& image, const Costs& costs,
         charges.push_back({counter(route.core, Sending), sending});
     }
     if (route.to_host) {
-        charges.push_back({counter(route.core, SendingToHost), costs.message_out.ticks});
-        charges.push_back({counter(port_of(route.core), ReceivingFromHost), costs.message_in.ticks});
+        charges.push_back({counter(route.core, HostSending), costs.message_out.ticks});
+        charges.push_back({counter(host, HostReceiving), 1});
     }
 }
 
 } // namespace
 
 Routes::Routes(const Image& image, const Costs& costs) : first_sources_{count_host_sources(image)} {
-    int ports = 0;
+
     for (const Core& core : image.cores) {
         first_sources_.push_back(first_sources_.back() + core.neurons.size());
         idle_ticks_.resize(idle_ticks_.size() + Pipelines);
         idle_ticks_[idle_ticks_.size() - Pipelines + Sending] =
             core.neurons.size() * costs.neuron_update.ticks;
-        ports = std::max(ports, core.place.chip + 1);
     }
-    idle_ticks_.resize(idle_ticks_.size() + ports * Pipelines);
+    idle_ticks_.resize(idle_ticks_.size() + Pipelines);
     share_routes(image);
-    add_charges(image, costs);
+    add_charges(costs);
 }
 
 void Routes::share_routes(const Image& image) {
@@ -187,11 +184,11 @@ void Routes::share_routes(const Image& image) {
     }
 }
 
-void Routes::add_charges(const Image& image, const Costs& costs) {
+void Routes::add_charges(const Costs& costs) {
     std::vector<std::size_t> firsts{0};
     charges_.reserve(reaches_.size() + routes_.size());
     for (const Route& route : routes_) {
-        append_charges(route, image, costs, charges_);
+        append_charges(route, cores(), costs, charges_);
         firsts.push_back(charges_.size());
     }
     for (std::size_t id = 0; id < routes_.size(); ++id) {

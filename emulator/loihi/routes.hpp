@@ -12,8 +12,8 @@ namespace sspmap::emulator::loihi {
 using backends::loihi::SourceId;
 
 /// Each core has a pipeline that sends and one that receives. Time that they spend on the host's messages
-/// is counted apart. Each chip's port to the host is timed as one more core, after the real ones.
-enum Pipeline : std::uint8_t { Sending, Receiving, SendingToHost, ReceivingFromHost, Pipelines };
+/// is counted apart. The host's counters follow those of the cores, and count messages and not time.
+enum Pipeline : std::uint8_t { Sending, Receiving, HostSending, HostReceiving, Pipelines };
 
 /// Time that a spike takes in one pipeline. Each charge to a receiving pipeline is one message.
 struct Charge {
@@ -65,7 +65,7 @@ public:
 
 private:
     void share_routes(const backends::loihi::Image& image);
-    void add_charges(const backends::loihi::Image& image, const Costs& costs);
+    void add_charges(const Costs& costs);
 
     std::vector<SourceId> first_sources_;
     std::vector<Ticks> idle_ticks_;
