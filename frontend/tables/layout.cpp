@@ -65,17 +65,29 @@ bool is_title(const Look& earlier, const Look& later, bool numbers_follow, std::
     return numbers_follow && set_apart && (later.words == earlier.words || earlier.width > width);
 }
 
+bool could_head(const Look& look, std::size_t width) {
+    return look.numbers == 0 && look.words + 1 >= width && (look.words > 1 || width == 1) &&
+           look.start.first_byte != '#';
+}
+
+bool repeats(const Records& records, std::size_t a, std::size_t b) {
+    return records.width(a) == records.width(b) && records.cell(a, 0) == records.cell(b, 0) &&
+           records.cell(a, 1) == records.cell(b, 1);
+}
+
 std::size_t find_header(const Records& records, std::size_t width) {
     std::size_t header = 0;
     Look best = look_at(records, 0);
     for (std::size_t record = 1; record + 1 < std::min(records.size(), most_title_rows); ++record) {
-        const Look look = look_at(records, record);
+        Look look = look_at(records, record);
+        // A narrow line of text sets what follows apart, as an empty row does.
+        look.start.after_empty_row |= record > header + 1 && records.filled_width(record - 1) < look.words;
         const bool numbers_follow = look_at(records, record + 1).numbers > 0;
-        if (look.numbers == 0 && look.words > 0 && is_title(best, look, numbers_follow, width)) {
+        if (look.numbers == 0 && look.words > 0 && is_title(best, look, numbers_follow, width) &&
+            !repeats(records, header, record)) {
             header = record;
             best = look;
-        } else if (look.numbers > 0 && best.numbers == 0 && look.width == width && best.words + 1 >= width &&
-                   (best.words > 1 || width == 1) && best.start.first_byte != '#') {
+        } else if (look.numbers > 0 && numbers_follow && look.width == width && could_head(best, width)) {
             break;
         }
     }

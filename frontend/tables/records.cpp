@@ -72,22 +72,29 @@ Records::Records(std::string_view text, char delimiter, Extent extent, const std
                    R"(put such a cell in quotes and double the quotes inside it, as in "5"" nail")");
             return;
         }
-        const std::size_t cells = offsets_.size() - 1;
-        const std::size_t widest =
-            std::max(cells - starts_.back().first_cell, size() > 0 ? width(size() - 1) : 0);
-        if (widest > limits::table_columns || cells > limits::table_cells) {
-            refuse(fmt::format("the table is past the limits of {} columns and {} cells",
-                               limits::table_columns, limits::table_cells),
-                   "drop the columns that the model does not read, or split the rows over several files");
-            return;
+        if (past_limits()) {
+            break;
         }
-        if (extent == Extent::Sample && (size() >= sample_records || cells >= sample_cells)) {
+        if (extent == Extent::Sample && (size() >= sample_records || offsets_.size() > sample_cells)) {
             return;
         }
     }
-    if (csv_fini(&parser, on_cell, on_record, this) != 0) {
+    const bool closed = csv_fini(&parser, on_cell, on_record, this) == 0;
+    if (past_limits()) {
+        fault_.emplace(Location{file},
+                       fmt::format("the table is past the limits of {} columns and {} cells",
+                                   limits::table_columns, limits::table_cells),
+                       "drop the columns that the model does not read, or split the rows over several files");
+    } else if (!closed) {
         refuse("a double quote in this row is never closed", "close it; the file may have been cut short");
     }
+}
+
+bool Records::past_limits() const {
+    const std::size_t cells = offsets_.size() - 1;
+    const std::size_t widest =
+        std::max(cells - starts_.back().first_cell, size() > 0 ? width(size() - 1) : 0);
+    return widest > limits::table_columns || cells > limits::table_cells;
 }
 
 void Records::add_cell(const char* bytes, std::size_t size) {

@@ -46,6 +46,7 @@ public:
     [[nodiscard]] std::size_t filled_width(std::size_t record) const;
 
 private:
+    [[nodiscard]] bool past_limits() const;
     void add_cell(const char* bytes, std::size_t size);
     void end_record();
 

@@ -59,6 +59,7 @@ public:
         }
         require_even_rows();
         require_no_total();
+        note_numbers_in_titles();
         note_empty_rows();
         gather_clues();
     }
@@ -198,6 +199,19 @@ private:
         throw UserError(where(rows - 1, 0),
                         fmt::format("the last row, {}, looks like a sum of the others", in_quotes(label)),
                         "delete it; if it is data, move it up");
+    }
+
+    void note_numbers_in_titles() {
+        for (std::size_t title = 0; title < layout_.header; ++title) {
+            for (std::size_t column = 0; column < records_.width(title); ++column) {
+                if (is_number(records_.cell(title, column))) {
+                    notes.push_back(
+                        fmt::format("{}: skipped the lines above this header, though line {} has a number",
+                                    to_string({name, header_line}), records_.start(title).line));
+                    return;
+                }
+            }
+        }
     }
 
     /// An empty row could also be a row of missing cells, so skipping one is never silent.
