@@ -23,3 +23,8 @@ sspmap_tests(backends emulator)
 sspmap_tests(emulator emulator)
 sspmap_tests(emulator/spinnaker emulator)
 sspmap_tests(tools driver)
+
+# Feeds the Python tests of the exports.
+add_executable(random_networks lava/random_networks.cpp)
+target_link_libraries(random_networks PRIVATE sspmap_driver fmt::fmt)
+set_target_properties(random_networks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

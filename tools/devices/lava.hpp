@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -11,9 +13,12 @@
 namespace sspmap::devices {
 
 struct LavaOptions {
-    bool on_loihi2 = false;     ///< a board, through Intel's extension, rather than Lava's CPU models
-    std::string python;         ///< empty: the interpreter named by SSPMAP_PYTHON, or else python3
-    double stall_seconds = 120; ///< Lava is stopped after this long without progress
+    bool on_loihi2 = false;    ///< a board, through Intel's extension, rather than Lava's CPU models
+    std::string python;        ///< empty: the interpreter named by SSPMAP_PYTHON, or else python3
+    double stall_seconds = 60; ///< Lava is stopped after this long without progress
+    std::function<void(std::int64_t step, std::int64_t steps)> on_progress;
+    /// Told where a board first differs from the emulator. On the CPU a difference is an error.
+    std::function<void(const std::string&)> warn;
 };
 
 /// Writes a folder that runs in Lava with nothing of sspmap installed: the network, the stimulus that

@@ -6,8 +6,8 @@
 
 namespace sspmap::devices {
 
-/// Writes model.nir and, unless `drive` is empty or runs no steps, the stimulus that it sends. A network
-/// that NIR cannot hold is a UserError. The caller commits the folder.
+/// Writes model.nir and, unless `drive` is empty, the stimulus that it sends and a script to run it. A
+/// network that NIR cannot hold is a UserError. The caller commits the folder.
 void export_nir(const backends::loihi::Image& image, const Drive& drive, FolderWriter& folder);
 
 } // namespace sspmap::devices

@@ -1,0 +1,118 @@
+#include "tools/devices/lava.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "backends/lava/files.hpp"
+#include "frontend/support/files.hpp"
+#include "frontend/support/process.hpp"
+#include "tools/devices/lava_job.hpp"
+
+namespace sspmap::devices {
+namespace {
+
+namespace lava = backends::lava;
+using backends::loihi::Image;
+
+/// The loader's exit statuses.
+constexpr int status_missing = 2;
+constexpr int status_different = 3;
+
+void write_export(const Image& image, const Drive& drive, const std::vector<lava::Layout>& layouts,
+                  FolderWriter& folder) {
+    require_neurons(image);
+    const EmulatedJob job =
+        emulate_job(image, drive, folder.reserve(lava::stimulus_file), folder.reserve(lava::expected_file));
+    lava::write_network(image, layouts, job.stretches, folder);
+}
+
+std::string choose_python(const LavaOptions& options) {
+    if (!options.python.empty()) {
+        return options.python;
+    }
+    const char* named = std::getenv("SSPMAP_PYTHON");
+    return named != nullptr && *named != '\0' ? named : "python3";
+}
+
+ChildProgram describe_loader(const std::filesystem::path& folder, const LavaOptions& options) {
+    // Python's resource tracker would warn of the shared memory that it frees after a failure.
+    ChildProgram loader{.arguments = {choose_python(options), folder / lava::loader_file},
+                        .environment = {"PYTHONWARNINGS=ignore"}};
+    if (options.on_loihi2) {
+        loader.arguments.emplace_back("--board");
+    }
+    loader.stall_timeout =
+        std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(options.stall_seconds));
+    loader.on_line = [&options](std::string_view line) {
+        std::istringstream words{std::string(line)};
+        std::string first;
+        std::string of;
+        std::int64_t step = 0;
+        std::int64_t steps = 0;
+        if (options.on_progress && words >> first >> step >> of >> steps && first == "step") {
+            options.on_progress(step, steps);
+        }
+    };
+    return loader;
+}
+
+std::string last_words(const ChildResult& result) {
+    constexpr std::size_t most_bytes = 2000;
+    const std::string errors = result.errors.substr(0, result.errors.find_last_not_of('\n') + 1);
+    return errors.substr(errors.size() - std::min(errors.size(), most_bytes));
+}
+
+void require_success(const ChildResult& result, const LavaOptions& options) {
+    const std::string python = choose_python(options);
+    const std::string said = last_words(result);
+    const int status = result.ending == ChildResult::Ending::Exited ? result.code : -1;
+    const char* remedy =
+        options.on_loihi2
+            ? "set SSPMAP_PYTHON to a Python that has Lava and Intel's extension, or use "
+              "`--device lava` for Lava on the CPU"
+            : "set SSPMAP_PYTHON to a Python 3.10 that has lava-nc 0.10.0; in sspmap's sources, "
+              "tools/setup/lava-env makes one and prints its path";
+    if (result.ending == ChildResult::Ending::NotStarted) {
+        throw UserError({}, fmt::format("Lava's interpreter {} {}", python, result.describe()), remedy);
+    }
+    if (result.ending == ChildResult::Ending::Stalled) {
+        throw std::runtime_error(fmt::format("Lava made no progress for {} s under {}, and was stopped\n"
+                                             "  hint: if it is only slow, allow more with --device-timeout",
+                                             options.stall_seconds, python));
+    }
+    if (status == status_missing && !said.empty()) {
+        throw UserError({}, said, remedy);
+    }
+    if (status == status_different && options.on_loihi2 && options.warn) {
+        options.warn(said);
+    } else if (!result.succeeded()) {
+        throw std::runtime_error(fmt::format("Lava's loader under {} {}{}{}", python, result.describe(),
+                                             said.empty() ? "" : ":\n", said));
+    }
+}
+
+} // namespace
+
+void export_lava(const Image& image, const Drive& drive, FolderWriter& folder) {
+    write_export(image, drive, {lava::Layout::Compact, lava::Layout::Native}, folder);
+}
+
+std::unique_ptr<nef::Device> run_lava(const Image& image, const Drive& drive, const LavaOptions& options) {
+    const TemporaryFolder scratch;
+    const std::filesystem::path folder = scratch.path() / "lava";
+    FolderWriter writer(folder);
+    write_export(image, drive, {options.on_loihi2 ? lava::Layout::Native : lava::Layout::Compact}, writer);
+    writer.commit();
+
+    require_success(run_child(describe_loader(folder, options)), options);
+    if (!std::filesystem::exists(folder / lava::recording_file)) {
+        throw std::runtime_error(
+            fmt::format("Lava's loader under {} ended without a recording", choose_python(options)));
+    }
+    // The replay keeps the file open, so the folder can go.
+    return open_lava_recording(image, folder / lava::recording_file);
+}
+
+} // namespace sspmap::devices
