@@ -29,7 +29,8 @@ void LineEncoder::hold(std::span<const double> levels) {
     for (std::size_t line = 0; line < levels.size(); ++line) {
         const int bits = fraction_bits_[line] == 0 ? spike_bits : fraction_bits_[line];
         const auto unit = static_cast<double>(std::int64_t{1} << bits);
-        levels_[line] = static_cast<std::int32_t>(std::lround(std::clamp(levels[line], -1.0, 1.0) * unit));
+        const double scaled = std::clamp(levels[line], -1.0, 1.0) * unit;
+        levels_[line] = static_cast<std::int32_t>(scaled + std::copysign(0.5, scaled));
     }
 }
 
@@ -47,6 +48,35 @@ void LineEncoder::step(std::span<std::int32_t> sent) {
         residuals_[line] = owed - (on - off) * spike_worth;
         sent[source++] = on;
         sent[source++] = off;
+    }
+}
+
+void LineEncoder::pace(SourcePacing& pacing) const {
+    constexpr std::uint32_t scale = SourcePacing::turn / spike_worth;
+    std::size_t source = 0;
+    const auto add = [&](std::uint32_t phase, std::uint32_t rate, std::int32_t payload) {
+        pacing.phases[source] = phase * scale;
+        pacing.rates[source] = rate * scale;
+        pacing.payloads[source++] = payload;
+    };
+    for (std::size_t line = 0; line < levels_.size(); ++line) {
+        const std::int32_t level = levels_[line];
+        if (fraction_bits_[line] != 0) {
+            add(0, level == 0 ? 0 : spike_worth, level);
+        } else {
+            add(half_spike + residuals_[line], std::max(level, 0), 1);
+            add(half_spike - 1 - residuals_[line], std::max(-level, 0), 1);
+        }
+    }
+}
+
+void LineEncoder::skip(std::uint32_t steps) {
+    for (std::size_t line = 0; line < levels_.size(); ++line) {
+        const std::int64_t owed = residuals_[line] + std::int64_t{levels_[line]} * steps;
+        residuals_[line] =
+            fraction_bits_[line] != 0
+                ? 0
+                : static_cast<std::int32_t>((owed + half_spike) & (spike_worth - 1)) - half_spike;
     }
 }
 

@@ -13,6 +13,18 @@ namespace sspmap::backends::loihi {
 /// The number of the host's sources, which is also the SourceId of the first neuron.
 [[nodiscard]] SourceId count_host_sources(const Image& image);
 
+/// The encoder's next steps, source by source, in a form that suits vector code. At each step a source adds
+/// its rate to its phase. If that completes a turn, it sends its payload and keeps the rest.
+struct SourcePacing {
+    static constexpr std::uint32_t turn = 1U << 31U;
+
+    explicit SourcePacing(std::size_t sources) : phases(sources), rates(sources), payloads(sources) {}
+
+    std::vector<std::uint32_t> phases;
+    std::vector<std::uint32_t> rates;
+    std::vector<std::int32_t> payloads;
+};
+
 /// Turns the levels of the host's lines into what its sources send, step by step.
 ///
 /// A spiking line is a first-order sigma-delta in integers: its on spikes less its off spikes stay within
@@ -25,6 +37,10 @@ public:
     void hold(std::span<const double> levels);
     /// Writes one step's message for each of the host's sources: a payload, 1 for a spike, or 0 for none.
     void step(std::span<std::int32_t> sent);
+    /// Describes what `step` would send from now on, while the levels hold.
+    void pace(SourcePacing& pacing) const;
+    /// Moves on as that many calls of `step` would.
+    void skip(std::uint32_t steps);
     void archive(StateArchive& state);
 
 private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -25,7 +26,7 @@ struct StepLoad {
 class Meter {
 public:
     /// Lists the neurons that fired in the step, in rising order.
-    using SpikeLister = std::function<std::vector<SourceId>()>;
+    using SpikeLister = std::function<std::span<const Spike>()>;
 
     Meter(const backends::loihi::Image& image, const Options& options);
 
@@ -33,7 +34,11 @@ public:
     [[nodiscard]] std::int64_t steps() const { return clock_.steps; }
     [[nodiscard]] std::span<std::int64_t> spikes_by_route() { return spikes_by_route_; }
 
-    void count_overflows(std::uint32_t owner, std::int64_t count) { overflows_by_owner_[owner] += count; }
+    /// Several threads may call this at once.
+    void count_overflow(SourceId neuron) {
+        std::atomic_ref(overflows_by_owner_[routes_.of(neuron).owner])
+            .fetch_add(1, std::memory_order_relaxed);
+    }
     void finish_step(StepLoad load, const SpikeLister& list_spikes);
 
     [[nodiscard]] Usage usage() const;

@@ -94,12 +94,15 @@ private:
         std::size_t index = 0;
         for (const Core& core : image_.cores) {
             for (const Neuron& neuron : core.neurons) {
-                const bool overflowed = update(core, neuron, index++);
-                meter_.count_overflows(neuron.owner, overflowed ? 1 : 0);
+                if (update(core, neuron, index)) {
+                    meter_.count_overflow(first_neuron_ + index);
+                }
+                ++index;
             }
         }
     }
 
+    /// Returns whether the neuron overflowed.
     bool update(const Core& core, const Neuron& neuron, std::size_t index) {
         const Ports ports = std::exchange(input(0, index), {});
         const Profile& profile = core.profiles[neuron.profile];
@@ -162,7 +165,7 @@ private:
     void measure() {
         const Routes& routes = meter_.routes();
         std::vector<Ticks> ticks(routes.idle_ticks().begin(), routes.idle_ticks().end());
-        std::vector<SourceId> fired;
+
         for (SourceId source = 0; source < sent_.size(); ++source) {
             if (sent_[source] == 0) {
                 continue;
@@ -170,9 +173,6 @@ private:
             ++meter_.spikes_by_route()[routes.id_of(source)];
             for (const Charge& charge : routes.of(source).charges) {
                 ticks[charge.counter] += charge.ticks;
-            }
-            if (source >= first_neuron_) {
-                fired.push_back(source);
             }
         }
         const std::size_t host = routes.cores() * Pipelines;
@@ -184,7 +184,8 @@ private:
             load.with_host = std::max(
                 {load.with_host, own[Sending] + own[HostSending], own[Receiving] + own[HostReceiving]});
         }
-        meter_.finish_step(load, [&] { return fired; });
+        const std::vector<Spike> fired = spikes();
+        meter_.finish_step(load, [&] { return std::span(fired); });
     }
 
     [[nodiscard]] std::vector<Spike> spikes() const {
@@ -213,10 +214,6 @@ private:
 
 std::unique_ptr<LoihiChip> make_reference(const Image& image) {
     return std::make_unique<Reference>(image);
-}
-
-std::unique_ptr<LoihiChip> make_emulator(const Image& image, const Options& /*options*/) {
-    return make_reference(image);
 }
 
 } // namespace sspmap::emulator::loihi

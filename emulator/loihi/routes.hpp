@@ -60,6 +60,9 @@ public:
     [[nodiscard]] std::uint32_t cores() const { return first_sources_.size() - 1; }
     /// The SourceId of a core's first neuron. For `cores()` it is the number of sources.
     [[nodiscard]] SourceId first_source(std::uint32_t core) const { return first_sources_[core]; }
+    [[nodiscard]] std::uint32_t neurons(std::uint32_t core) const {
+        return first_sources_[core + 1] - first_sources_[core];
+    }
     /// For each counter, the time that passes at every step whether or not anything spikes.
     [[nodiscard]] std::span<const Ticks> idle_ticks() const { return idle_ticks_; }
 

@@ -34,18 +34,20 @@ public:
         : routes_(routes), mesh_(mesh), loads_(mesh.links() + routes.cores()), free_from_(routes.cores()) {}
 
     /// Lists the messages of each core in the order that it makes them.
-    void list_messages(std::span<const SourceId> spikes, const Costs& costs) {
+    void list_messages(std::span<const Spike> spikes, const Costs& costs) {
         messages_.reserve(spikes.size());
         auto spike = spikes.begin();
+        const SourceId first_neuron = routes_.first_source(0);
         for (std::uint32_t core = 0; core < routes_.cores(); ++core) {
             const std::size_t first = messages_.size();
             const SourceId end = routes_.first_source(core + 1);
             SourceId updated = routes_.first_source(core);
             Ticks work = 0;
-            for (; spike != spikes.end() && *spike < end; ++spike) {
-                work += (*spike + 1 - updated) * costs.neuron_update.ticks + costs.spike.ticks;
-                updated = *spike + 1;
-                for (const Charge& charge : routes_.of(*spike).charges) {
+            for (; spike != spikes.end() && first_neuron + spike->neuron < end; ++spike) {
+                const SourceId source = first_neuron + spike->neuron;
+                work += (source + 1 - updated) * costs.neuron_update.ticks + costs.spike.ticks;
+                updated = source + 1;
+                for (const Charge& charge : routes_.of(source).charges) {
                     if (charge.pipeline() == Receiving) {
                         const Ticks preparing = std::exchange(work, 0) + costs.message_out.ticks;
                         messages_.push_back({core, charge.core(), preparing, charge.ticks});
@@ -134,7 +136,7 @@ private:
 
 } // namespace
 
-Schedule schedule_step(std::span<const SourceId> spikes, const Routes& routes, const Mesh& mesh,
+Schedule schedule_step(std::span<const Spike> spikes, const Routes& routes, const Mesh& mesh,
                        const Costs& costs) {
     Scheduler scheduler(routes, mesh);
     scheduler.list_messages(spikes, costs);

@@ -1,0 +1,47 @@
+#include "emulator/loihi/tuned/kernels.hpp"
+
+#include <cfenv>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emulator/loihi/tuned/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "emulator/loihi/tuned/loads-inl.hpp"
+#include "emulator/loihi/tuned/sources-inl.hpp"
+#include "emulator/loihi/tuned/synapses-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
+
+// No float is touched here, only in calls that are not inlined, so none is moved past a change of rounding.
+void step_group(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
+                Batch batch) {
+    const int rounding = std::fegetround();
+    std::fesetround(FE_TOWARDZERO);
+    for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
+        deliver(group, weights, history, slot, neurons.inputs());
+        update(group, neurons, history, slot);
+    }
+    std::fesetround(rounding);
+}
+
+Kernels kernels() {
+    return {
+        static_cast<std::uint32_t>(hn::Lanes(Floats())), send_from_host, step_group, read, count, find_loads};
+}
+
+} // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sspmap::emulator::loihi::tuned {
+
+HWY_EXPORT(kernels);
+
+Kernels choose_kernels() {
+    return HWY_DYNAMIC_DISPATCH(kernels)();
+}
+
+} // namespace sspmap::emulator::loihi::tuned
+#endif

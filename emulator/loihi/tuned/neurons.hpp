@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "emulator/loihi/meter.hpp"
+#include "emulator/loihi/tuned/layout.hpp"
+#include "nef/neurons/loihi_arithmetic.hpp"
+
+namespace sspmap::emulator::loihi::tuned {
+
+/// One parameter of each lane of a word: a float, or the bits of an integer. Equal rows are kept once, so
+/// repeated ensembles stay in the cache.
+struct alignas(64) ParameterRow {
+    std::array<float, word_lanes> lanes{};
+};
+
+/// The parameters of a word, as places among the rows. Lanes that hold no LIF neuron never spike.
+struct WordParameters {
+    std::uint32_t current_kept = 0; ///< the share that survives a step
+    std::uint32_t voltage_kept = 0;
+    std::uint32_t bias = 0;
+    std::uint32_t threshold = 0;
+    std::uint32_t self_weight = 0;
+    std::uint32_t kind = 0;  ///< NeuronKind, in a graded word
+    std::uint32_t shift = 0; ///< of a product
+    Bits lif_lanes = 0;
+};
+
+/// Floats hold whole numbers of 24 bits exactly. With rounding set toward zero, a float product cut to a
+/// whole number is also exactly Lava's decay, where integers would need 35 bits.
+struct alignas(64) WordState {
+    std::array<float, word_lanes> currents{};
+    std::array<float, word_lanes> voltages{};
+};
+
+/// Whether a run is one synapse from a LIF neuron to itself that the neuron's update can apply.
+[[nodiscard]] inline bool is_self_synapse(const backends::loihi::Core& core,
+                                          const backends::loihi::SynapseRun& run, SourceId source_in_core) {
+    return run.first_neuron == source_in_core && run.length == 1 && run.delay_steps == 0 && run.port == 0 &&
+           core.profiles[core.neurons[run.first_neuron].profile].kind == backends::loihi::NeuronKind::Lif;
+}
+
+/// The parameters and state of every neuron, by word. Kernels update them in vectors, and come back here for
+/// the rare steps that overflow.
+class Neurons {
+public:
+    Neurons(const backends::loihi::Image& image, const Layout& layout, Meter& meter);
+
+    [[nodiscard]] const Word& word(std::size_t index) const { return layout_.words[index]; }
+    [[nodiscard]] const WordParameters& parameters(std::size_t word) const { return parameters_[word]; }
+    [[nodiscard]] const float* row(std::uint32_t place) const { return rows_[place].lanes.data(); }
+    [[nodiscard]] WordState& state(std::size_t word) { return states_[word]; }
+    /// The sums for the coming step by lane, and after them those of the second ports.
+    [[nodiscard]] std::int32_t* inputs() { return inputs_.data(); }
+    [[nodiscard]] std::size_t second_port() const { return layout_.lane_count(); }
+
+    /// Updates a word's LIF neurons from `first_lane` on in integers, and returns their spikes.
+    Bits update_exactly(std::size_t word, std::uint32_t first_lane);
+    void count_overflows(std::size_t word, Bits lanes);
+
+    [[nodiscard]] nef::loihi::LifState state_of(Lane lane) const;
+    void archive(StateArchive& state);
+
+private:
+    using WideCurrents = std::array<std::int32_t, word_lanes>;
+
+    void set_state(Lane lane, nef::loihi::LifState state);
+
+    const Layout& layout_;
+    Meter& meter_;
+    std::vector<ParameterRow> rows_;
+    std::vector<WordParameters> parameters_;
+    std::vector<WordState> states_;
+    AlignedVector<std::int32_t> inputs_;
+    /// A current wraps only once, so a huge input can leave it too wide for a float.
+    std::vector<std::unique_ptr<WideCurrents>> wide_currents_;
+};
+
+} // namespace sspmap::emulator::loihi::tuned

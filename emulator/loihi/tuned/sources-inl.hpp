@@ -1,0 +1,138 @@
+// Highway includes this once for each instruction set, so the guard toggles.
+#if defined(SSPMAP_LOIHI_SOURCES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SSPMAP_LOIHI_SOURCES_INL
+#undef SSPMAP_LOIHI_SOURCES_INL
+#else
+#define SSPMAP_LOIHI_SOURCES_INL
+#endif
+
+#include <algorithm>
+
+#include "emulator/loihi/graded_arithmetic.hpp"
+#include "emulator/loihi/tuned/kernels.hpp"
+#include "emulator/loihi/tuned/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
+
+inline void send_from_host(backends::loihi::SourcePacing& pacing, std::uint32_t word, const Layout& layout,
+                           History& history, Batch batch) {
+    const Counts counts;
+    const Floats floats;
+    const auto below_a_turn = hn::Set(counts, backends::loihi::SourcePacing::turn - 1);
+    const std::size_t first = std::size_t{word} * word_lanes;
+    std::uint32_t* const phases = pacing.phases.data() + first;
+    const std::uint32_t* const rates = pacing.rates.data() + first;
+    Bits* const sent = history.bits(word) + batch.first_slot;
+    for (std::uint32_t step = 0; step < batch.steps; ++step) {
+        Bits bits = 0;
+#pragma GCC unroll 8
+        for (std::size_t lane = 0; lane < word_lanes; lane += hn::Lanes(counts)) {
+            const auto phase = hn::Add(hn::LoadU(counts, phases + lane), hn::LoadU(counts, rates + lane));
+            const auto turned = hn::Lt(hn::BitCast(Ints(), phase), hn::Zero(Ints()));
+            bits |= bits_of(floats, hn::RebindMask(floats, turned)) << lane;
+            hn::StoreU(hn::And(phase, below_a_turn), counts, phases + lane);
+        }
+        sent[step] = bits;
+        if (const Word& own = layout.words[word]; own.graded()) {
+            std::copy_n(&pacing.payloads[first], word_lanes,
+                        history.payloads(own.graded_index, batch.first_slot + step));
+        }
+    }
+}
+
+/// The update of nef::loihi::step, for as long as nothing overflows. Rounding must be set toward zero.
+/// A neuron that spikes starts its next input with its weight to itself.
+HWY_INLINE Bits update_lif(Neurons& neurons, std::size_t word) {
+    const Floats floats;
+    const Ints ints;
+    const WordParameters& own = neurons.parameters(word);
+    const float* const current_kept = neurons.row(own.current_kept);
+    const float* const voltage_kept = neurons.row(own.voltage_kept);
+    const float* const bias = neurons.row(own.bias);
+    const float* const threshold = neurons.row(own.threshold);
+    const float* const self_weight = neurons.row(own.self_weight);
+    float* const currents = neurons.state(word).currents.data();
+    float* const voltages = neurons.state(word).voltages.data();
+    std::int32_t* const inputs = neurons.inputs() + word * word_lanes;
+    const auto scale = hn::Set(floats, nef::loihi::input_scale);
+    const auto limit = hn::Set(floats, nef::loihi::state_limit);
+    const std::size_t end = std::bit_width(own.lif_lanes);
+    Bits spikes = 0;
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < word_lanes; lane += hn::Lanes(floats)) {
+        if (lane >= end) {
+            break;
+        }
+        const auto current = hn::MulAdd(
+            hn::ConvertTo(floats, hn::Load(ints, inputs + lane)), scale,
+            hn::Trunc(hn::Mul(hn::Load(floats, currents + lane), hn::Load(floats, current_kept + lane))));
+        const auto kept =
+            hn::Trunc(hn::Mul(hn::Load(floats, voltages + lane), hn::Load(floats, voltage_kept + lane)));
+        const auto voltage = hn::Add(hn::Add(kept, hn::Load(floats, bias + lane)), current);
+        if (HWY_UNLIKELY(bits_of(floats, hn::Ge(hn::Max(hn::Abs(current), hn::Abs(voltage)), limit)) != 0)) {
+            return spikes | neurons.update_exactly(word, lane);
+        }
+        const auto spiked = hn::Gt(voltage, hn::Load(floats, threshold + lane));
+        hn::Store(current, floats, currents + lane);
+        hn::Store(hn::IfThenZeroElse(spiked, voltage), floats, voltages + lane);
+        hn::Store(hn::BitCast(ints, hn::IfThenElseZero(spiked, hn::Load(floats, self_weight + lane))), ints,
+                  inputs + lane);
+        spikes |= bits_of(floats, spiked) << lane;
+    }
+    return spikes;
+}
+
+/// The update of step_graded. It takes the inputs of the word's graded lanes, and gives the others payload 1.
+HWY_INLINE Bits update_graded(Neurons& neurons, std::size_t word, std::int32_t* payloads) {
+    using backends::loihi::NeuronKind;
+    const Floats floats;
+    const Ints ints;
+    const float* const kinds = neurons.row(neurons.parameters(word).kind);
+    const float* const shifts = neurons.row(neurons.parameters(word).shift);
+    std::int32_t* const firsts = neurons.inputs() + word * word_lanes;
+    std::int32_t* const seconds = firsts + neurons.second_port();
+    const auto one = hn::Set(ints, 1);
+    Bits sent = 0;
+    Bits overflows = 0;
+    for (std::size_t lane = 0, end = neurons.word(word).sources; lane < end; lane += hn::Lanes(ints)) {
+        const auto kind = hn::BitCast(ints, hn::Load(floats, kinds + lane));
+        const auto is_lif = hn::Eq(kind, hn::Set(ints, static_cast<int>(NeuronKind::Lif)));
+        const auto is_product = hn::Eq(kind, hn::Set(ints, static_cast<int>(NeuronKind::GradedProduct)));
+        const auto input = hn::Load(ints, firsts + lane);
+        const auto first = hn::IfThenZeroElse(is_lif, input);
+        const auto second = hn::IfThenElse(is_product, hn::Load(ints, seconds + lane), one);
+        const auto payload =
+            hn::Shr(hn::Mul(first, second), hn::BitCast(ints, hn::Load(floats, shifts + lane)));
+        hn::Store(hn::IfThenElseZero(is_lif, input), ints, firsts + lane);
+        hn::Store(hn::Zero(ints), ints, seconds + lane);
+        hn::Store(hn::IfThenElse(is_lif, one, payload), ints, payloads + lane);
+        sent |= bits_of(floats, hn::RebindMask(floats, hn::Ne(payload, hn::Zero(ints)))) << lane;
+
+        // Floats are exact near the limits, and do not wrap beyond them.
+        const auto a = hn::ConvertTo(floats, first);
+        const auto b = hn::ConvertTo(floats, second);
+        const auto too_high = hn::Ge(hn::Max(hn::Max(a, b), hn::Mul(a, b)), hn::Set(floats, payload_limit));
+        const auto too_low = hn::Lt(hn::Min(hn::Min(a, b), hn::Mul(a, b)), hn::Set(floats, -payload_limit));
+        overflows |= bits_of(floats, hn::Or(too_high, too_low)) << lane;
+    }
+    if (HWY_UNLIKELY(overflows != 0)) {
+        neurons.count_overflows(word, overflows);
+    }
+    return sent;
+}
+
+HWY_NOINLINE inline void update(const Group& group, Neurons& neurons, History& history, std::uint32_t slot) {
+    for (const std::uint32_t word : group.words) {
+        Bits sent = 0;
+        if (const Word& own = neurons.word(word); own.graded()) {
+            sent = update_graded(neurons, word, history.payloads(own.graded_index, slot));
+        }
+        history.bits(word)[slot] = sent | update_lif(neurons, word);
+    }
+}
+
+} // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

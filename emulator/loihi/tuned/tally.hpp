@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "emulator/loihi/routes.hpp"
+#include "emulator/loihi/tuned/layout.hpp"
+
+namespace sspmap::emulator::loihi::tuned {
+
+/// One thread's share of finding the load on each pipeline at each step of a batch. Where many sources share
+/// a route, their spikes are counted a word at a time and charged together.
+struct Tally {
+    struct Members {
+        std::uint32_t route = 0;
+        std::uint32_t word = 0;
+        Bits mask = 0;
+    };
+
+    std::vector<Members> members;           ///< in order of route
+    std::vector<std::uint32_t> mixed_words; ///< of so many routes that they are charged spike by spike
+    AlignedVector<Ticks> ticks;             ///< [counter][step of the batch], and zero between batches
+    double step_ns = 0;                     ///< a rough guess at the time that it takes
+};
+
+/// At most `threads` tallies that share no route.
+[[nodiscard]] std::vector<Tally> make_tallies(const Layout& layout, const Routes& routes, int threads);
+
+} // namespace sspmap::emulator::loihi::tuned
