@@ -46,6 +46,8 @@ struct SynapseRun {
     std::uint8_t format = 0;
     std::uint8_t delay_steps = 0;
     std::uint8_t port = 0; ///< 1 for the second input of a product
+
+    bool operator==(const SynapseRun&) const = default;
 };
 
 struct Neuron {
@@ -54,6 +56,8 @@ struct Neuron {
     std::uint8_t bias_exponent = 0;
     std::uint8_t profile = 0;
     std::uint8_t threshold = 0;
+
+    bool operator==(const Neuron&) const = default;
 };
 
 /// A chip is 8 by 4 tiles of 4 cores. Tile n sits at x = n / 4, y = n % 4.
@@ -61,6 +65,8 @@ struct CorePlace {
     std::int32_t chip = 0;
     std::int32_t tile = 0;
     std::int32_t slot = 0;
+
+    bool operator==(const CorePlace&) const = default;
 };
 
 struct Core {
@@ -72,6 +78,8 @@ struct Core {
     std::vector<SourceId> axon_sources;         ///< rising; one input axon each
     std::vector<std::uint32_t> axon_first_runs; ///< one more than there are axons
     std::vector<SynapseRun> runs;
+
+    bool operator==(const Core&) const = default;
 };
 
 /// Learned synapses from each of `pre` to each of `post`, with weights from -127 to 127 that start at 0.
@@ -84,11 +92,15 @@ struct LearnedBlock {
         SourceId down = no_source;
         std::uint32_t row = 0; ///< of the learned connection, whose weights this neuron holds times `sign`
         std::int32_t sign = 1;
+
+        bool operator==(const Post&) const = default;
     };
     std::int32_t exponent = 0;
     std::uint32_t rows = 0;
     std::vector<SourceId> pre;
     std::vector<Post> post;
+
+    bool operator==(const LearnedBlock&) const = default;
 };
 
 /// The host's fixed readout. Probe p is scales[p] times the sum of weight * (spike or payload) over entries
@@ -98,6 +110,8 @@ struct Probes {
     std::vector<SourceId> neurons;
     std::vector<std::int32_t> weights;
     std::vector<double> scales;
+
+    bool operator==(const Probes&) const = default;
 };
 
 struct Image {
@@ -108,6 +122,8 @@ struct Image {
     std::vector<std::int8_t> mantissas; ///< equal runs share theirs
     std::vector<LearnedBlock> learned;
     Probes probes;
+
+    bool operator==(const Image&) const = default;
 };
 
 } // namespace sspmap::backends::loihi

@@ -23,12 +23,10 @@ public:
     Rows(const FolderReader& folder, layout::Table<T, Columns> table)
         : where_{(folder.path() / table.file).string()}, values_(folder.read_array<T>(table.file)) {}
 
-    [[nodiscard]] std::size_t left() const { return (values_.size() - next_) / Columns; }
-
     /// Appends what `convert` makes of each of the next rows.
     template <typename Part, typename Convert>
     void take(std::size_t count, std::vector<Part>& parts, const Convert& convert) {
-        require(count <= left(), "this array is shorter than the manifest says");
+        require(count <= (values_.size() - next_) / Columns, "this array is shorter than the manifest says");
         if (parts.empty()) {
             parts.reserve(count);
         }
@@ -87,7 +85,7 @@ void require_known_format(const JsonValue& manifest) {
                                     number, layout::version),
                         "use a newer sspmap, or compile the model again");
     }
-    manifest.allow_only({"format", "version", "generation", "owners", "cores", "learned"});
+    manifest.allow_only({"format", "version", "generation", "owners", "cores", "learned", "probe_entries"});
 }
 
 Core read_tables(const JsonValue& entry) {
@@ -180,12 +178,12 @@ std::vector<LearnedBlock> read_learned(const FolderReader& folder, const std::ve
     return blocks;
 }
 
-Probes read_probes(const FolderReader& folder) {
+Probes read_probes(const FolderReader& folder, std::uint32_t entries) {
     Probes probes{.scales = folder.read_array<double>(layout::probe_scales.file)};
     probes.first_entries.assign(probes.scales.size() + 1, 0);
     Rows rows(folder, layout::probes);
     std::int32_t last = 0;
-    rows.take(rows.left(), probes.weights, [&](auto row) {
+    rows.take(entries, probes.weights, [&](auto row) {
         rows.require(row[0] >= last && row[0] < std::ssize(probes.scales),
                      "this array has a probe out of order or range");
         last = row[0];
@@ -217,7 +215,7 @@ Image read(const FolderReader& folder) {
     image.line_fraction_bits = folder.read_array<std::int32_t>(layout::lines.file);
     image.mantissas = folder.read_array<std::int8_t>(layout::mantissas.file);
     image.learned = read_learned(folder, manifest.at("learned").items());
-    image.probes = read_probes(folder);
+    image.probes = read_probes(folder, whole<std::uint32_t>(manifest.at("probe_entries")));
     validate(image, where);
     return image;
 }

@@ -62,7 +62,8 @@ std::string manifest(const Image& image) {
            ", \"version\": " + std::to_string(layout::version) +
            ", \"generation\": " + std::to_string(static_cast<int>(image.generation)) +
            ",\n \"owners\": " + Json(image.owners).dump() + ",\n \"cores\": " + list(image.cores) +
-           ",\n \"learned\": " + list(image.learned) + "}\n";
+           ",\n \"learned\": " + list(image.learned) +
+           ",\n \"probe_entries\": " + std::to_string(image.probes.neurons.size()) + "}\n";
 }
 
 template <typename T, std::size_t Columns>
