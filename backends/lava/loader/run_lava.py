@@ -42,8 +42,8 @@ try:
     from lava.magma.core.run_configs import Loihi2HwCfg, Loihi2SimCfg
     from lava.proc.dense.process import LearningDense
     from lava.proc.graded.process import GradedVec
-    from lava.proc.io.dataloader import SpikeDataloader
-    from lava.proc.io.extractor import Extractor
+    from lava.proc.io.dataloader import PySpikeModelFixed, SpikeDataloader
+    from lava.proc.io.extractor import Extractor, PyLoihiExtractorModel
     from lava.proc.lif.process import LIF
     from lava.proc.prodneuron.process import ProdNeuron
     from lava.proc.sparse.process import DelaySparse, Sparse
@@ -181,8 +181,11 @@ class Network:
 
     def start(self, steps: int) -> None:
         if self.root.runtime is None:
-            cpu = Loihi2SimCfg(select_tag="fixed_pt")
-            config = Loihi2HwCfg(select_tag="fixed_pt") if self.on_board else cpu
+            host = {SpikeDataloader: PySpikeModelFixed, Extractor: PyLoihiExtractorModel}
+            if self.on_board:
+                config = Loihi2HwCfg(exception_proc_model_map=host)
+            else:
+                config = Loihi2SimCfg(select_tag="fixed_pt", exception_proc_model_map=host)
             self.root.create_runtime(run_cfg=config, compile_config={"pypy_channel_size": 4})
             sentinels = [child.sentinel for child in multiprocessing.active_children()]
             threading.Thread(target=self.watch, args=(sentinels,), daemon=True).start()
