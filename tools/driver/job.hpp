@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "frontend/tables/rows.hpp"
+
+namespace sspmap::driver {
+
+struct JobTable {
+    frontend::Source source = frontend::Source::Data;
+    frontend::Table table;
+};
+
+/// The rows of a run, and when to read. The outputs are read after each query row and each `every` data
+/// rows, or with neither, once at the end.
+struct Job {
+    std::vector<JobTable> tables; ///< in the order in which they are fed
+    std::size_t every = 0;
+    std::optional<std::string> time_column; ///< makes the data a signal in seconds
+
+    [[nodiscard]] std::vector<frontend::Table> data() const;
+    [[nodiscard]] bool has(frontend::Source source) const;
+};
+
+/// The first node that reads rows from a source, or null.
+[[nodiscard]] const frontend::Node* first_reader(const frontend::Graph& graph, frontend::Source source);
+
+/// The cells that a node reads, or null.
+[[nodiscard]] const frontend::Cells* cells_of(const frontend::Node& node);
+
+/// A table in which every cell has been checked against a model.
+struct CheckedTable {
+    frontend::Table table;
+    frontend::Rows rows;
+
+    /// The line that a row came from.
+    [[nodiscard]] Location where(std::size_t row) const;
+};
+
+[[nodiscard]] CheckedTable check_table(const frontend::Graph& graph, const JobTable& table,
+                                       const std::optional<std::string>& time_column = std::nullopt);
+
+/// Counts the rows that each memory holds. A row that leaves a memory's operand silent takes no room.
+class MemoryLoad {
+public:
+    /// The graph must outlive it.
+    explicit MemoryLoad(const frontend::Graph& graph);
+
+    void add(const frontend::Row& row);
+    /// Throws a UserError at the first row that would not fit, were these tables added.
+    void require_room(std::span<const CheckedTable> tables) const;
+    void archive(StateArchive& state) { state.array(held_); }
+
+private:
+    const frontend::Graph* graph_;
+    std::vector<frontend::NodeId> memories_; ///< those with a capacity
+    std::vector<std::int64_t> held_;
+    std::vector<bool> silent_; ///< for each node, during the last row
+};
+
+} // namespace sspmap::driver

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "frontend/tables/table.hpp"
+
+namespace sspmap::driver {
+
+/// The text of a model that learns the density of `columns`, conditioned on `given` if there are any.
+/// With no `columns` it takes the first two numeric ones that are not given and are not a row count.
+[[nodiscard]] std::string starter_model(const frontend::Table& table, std::vector<std::string> columns = {},
+                                        const std::vector<std::string>& given = {});
+
+/// Writes a file that does not exist yet. One that does is a UserError, and is left alone.
+void write_new_file(const std::filesystem::path& file, std::string_view text);
+
+} // namespace sspmap::driver
