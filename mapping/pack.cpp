@@ -1,6 +1,7 @@
 #include "mapping/pack.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -117,13 +118,15 @@ void even_out(std::span<const Item> items, CoreBudget& budget, Rules rules, Fill
     for (const Item& item : items) {
         too_little += item.work / static_cast<double>(rules.most_cores);
     }
-    for (int pass = 0; pass < balancing_passes && best.busiest > even_enough * too_little; ++pass) {
-        rules.most_work = pass == 0 ? std::sqrt(even_enough) * too_little : (too_little + best.busiest) / 2;
+    for (int pass = 0; pass < balancing_passes && best.busiest / even_enough > too_little; ++pass) {
+        // First the least gain worth having, which is often out of reach, and then nearly the mean.
+        const std::array first_guesses{best.busiest / even_enough, std::sqrt(even_enough) * too_little};
+        rules.most_work = pass < 2 ? first_guesses.at(pass) : (too_little + best.busiest) / 2;
         std::optional<Filled> trial = Filler(budget, rules).fill(items);
         if (trial && trial->busiest < best.busiest) {
             best = std::move(*trial);
         } else {
-            too_little = rules.most_work;
+            too_little = std::max(too_little, rules.most_work);
         }
     }
 }

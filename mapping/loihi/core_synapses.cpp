@@ -12,16 +12,8 @@ constexpr int join_candidates = 4;
 
 } // namespace
 
-std::uint32_t CoreSynapses::connect(Source source) {
-    if (axon_of_[source] == none) {
-        axon_of_[source] = axons_.size();
-        axons_.push_back({.source = source});
-    }
-    return axon_of_[source];
-}
-
-std::uint32_t CoreSynapses::run_to_join(std::uint32_t axon, const Lane& lane,
-                                        std::uint32_t first_neuron) const {
+inline std::uint32_t CoreSynapses::run_to_join(std::uint32_t axon, const Lane& lane,
+                                               std::uint32_t first_neuron) const {
     std::uint32_t index = axons_[axon].last_run;
     for (int tried = 0; tried < join_candidates && index != none; ++tried, index = runs_[index].previous) {
         const std::uint32_t end = runs_[index].first_neuron + runs_[index].length;

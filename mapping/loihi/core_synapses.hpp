@@ -58,7 +58,14 @@ public:
     explicit CoreSynapses(Source sources) : axon_of_(sources, none) {}
 
     /// Makes sure that the source has an axon, and returns it.
-    std::uint32_t connect(Source source);
+    std::uint32_t connect(Source source) {
+        if (axon_of_[source] == none) {
+            axon_of_[source] = axons_.size();
+            axons_.push_back({.source = source});
+        }
+        return axon_of_[source];
+    }
+
     void add(Source source, const Lane& lane, std::uint32_t first_neuron, std::uint32_t first_mantissa,
              std::uint32_t length);
     /// The width of every synapse of the core, present and to come.

@@ -127,3 +127,11 @@ TEST_CASE("the core that talks most with the host sits nearest to it") {
     CHECK(chosen[3] == 1);
     CHECK_THROWS_AS((void)place(6, flows, row_of_sites(5, 1)), std::invalid_argument);
 }
+
+TEST_CASE("among placements with routes of equal length, the one that shares no link is chosen") {
+    Sites sites = row_of_sites(4, 1);
+    sites.distance = [](std::uint32_t, std::uint32_t) { return 1.0; };
+    const std::vector<std::uint32_t> chosen = place(4, std::vector<Flow>{{0, 2, 1}, {1, 3, 1}}, sites);
+    CHECK(chosen[0] / 2 == chosen[2] / 2);
+    CHECK(chosen[1] / 2 == chosen[3] / 2);
+}
