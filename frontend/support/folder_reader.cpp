@@ -72,7 +72,10 @@ FolderReader::FolderReader(const fs::path& folder) : contents_(std::make_unique<
     }
     auto files = listing::read_arriving(folder);
     contents_->arriving = files.has_value();
-    if (!files && !(files = listing::read(folder))) {
+    if (!files) {
+        files = listing::read(folder);
+    }
+    if (!files) {
         throw UserError({folder},
                         fmt::format("the folder has no {}, so sspmap did not write it", listing::file_name),
                         "name a folder made by `sspmap compile`, with all its files");

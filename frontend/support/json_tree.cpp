@@ -21,7 +21,7 @@ struct WatchedIterator {
     using pointer = const char*;
     using reference = const char&;
 
-    const char* at = nullptr;
+    std::string_view::iterator at{};
     std::size_t* bytes_read = nullptr;
 
     reference operator*() const { return *at; }
@@ -98,8 +98,8 @@ public:
     }
 
     Tree build() && {
-        const WatchedIterator begin{text_.data(), &bytes_read_};
-        const WatchedIterator end{text_.data() + text_.size(), &bytes_read_};
+        const WatchedIterator begin{text_.begin(), &bytes_read_};
+        const WatchedIterator end{text_.end(), &bytes_read_};
         nlohmann::json::sax_parse(begin, end, this, nlohmann::json::input_format_t::json, /*strict=*/true,
                                   /*ignore_comments=*/true);
         return std::move(tree_);

@@ -54,8 +54,7 @@ public:
                             "it needs a line of column names, and then at least one row");
         }
         if (layout_.width == header.size() + 1 && has_row_names()) {
-            header.insert(header.begin(), "");
-            clues.delimiter = layout_.delimiter;
+            name_the_index();
         }
         require_even_rows();
         require_no_total();
@@ -162,6 +161,25 @@ private:
             }
         }
         return true;
+    }
+
+    void name_the_index() {
+        const Records::Start& first = records_.start(record(0));
+        // Without R's quotes, a decimal comma or a last column with no name gives the same shape.
+        if (first.first_byte != '"' && layout_.delimiter == ',') {
+            throw UserError(
+                {name, first.line},
+                "the rows are ambiguous: each has one cell more than the header, which could be "
+                "a row name, an unnamed column or a decimal comma",
+                "name every column, and write decimal points; for row names, start the header with a comma");
+        }
+        if (first.first_byte != '"') {
+            notes.push_back(fmt::format(
+                "{}: the header is one name short, so the first cell of each row is taken as its row name",
+                to_string({name, header_line})));
+        }
+        header.insert(header.begin(), "");
+        clues.delimiter = layout_.delimiter;
     }
 
     void require_even_rows() const {

@@ -40,7 +40,8 @@ TEST_CASE("tables as R, pandas, NumPy and spreadsheets save them give the clean 
              "\"\";\"x\";\"wait.time\"\n\"1\";3,6;79\n\"2\";-0,25;54\n",
              "\"x\" \"wait.time\"\n\"7\" 3.6 79\n\"2\" -0.25 54\n",
              "x\twait.time\n1\t3.6\t79\n2\t-0.25\t54\n",
-             "x,wait.time\nfirst,3.6,79\nsecond,-0.25,54\n",
+             "x;wait.time\nfirst;3,6;79\nsecond;-0,25;54\n",
+             "\"x\",\"wait.time\"\n\"1\",3.6,79\n\"2\",-0.25,54\n",
              ",x,wait_time\n0,3.6,79.0\n1,-0.25,54.0\n",
              "# x wait_time\n3.600e+00 7.9e+01\n-2.5E-01 5.4e+01\n",
              "# x,wait_time\n3.6,79\n-.25,54\n",
@@ -135,6 +136,7 @@ TEST_CASE("a file whose rows do not fit its header is refused with the cause") {
                   "t.csv:3: error: a double quote in this row is never closed");
     CHECK_REFUSED(parse("x,y\n1,2\n3\"x,4\n"), "t.csv:3: error: a double quote");
     CHECK_REFUSED(parse("id,x\na,2\nb,3\nTotal,5\n"), "t.csv:4:1: error: the last row");
+    CHECK_REFUSED(parse("id,x\n1,3,6\n2,1,8\n"), "t.csv:2: error: the rows are ambiguous");
     CHECK_REFUSED(parse(" \n"), "the file is empty");
     CHECK_REFUSED(parse("x,y\n"), "no rows");
     CHECK_REFUSED(parse(std::string("\xFF\xFEx\0", 4)), "UTF-16");
