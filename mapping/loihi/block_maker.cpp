@@ -45,10 +45,11 @@ std::uint32_t BlockMaker::input_block(const nef::Ensemble& target, std::span<con
     recipes_.back().taps = taps.size();
     recipe_taps_.insert(recipe_taps_.end(), taps.begin(), taps.end());
     for (std::uint32_t source = 0; source < taps.front().sources; ++source) {
-        for (std::uint8_t port = 0; port < ports_of(*design_); ++port) {
+        for (std::uint32_t port = 0; port < ports_of(*design_); ++port) {
             const double faintest_input = multiply_out(taps, source, port);
             round_row(faintest_input);
-            append_runs(whole_row_, {.source = source, .port = port}, weight_bits_, weights_.pool);
+            append_runs(whole_row_, {.source = source, .port = static_cast<std::uint8_t>(port)}, weight_bits_,
+                        weights_.pool);
         }
     }
     known = close_block();

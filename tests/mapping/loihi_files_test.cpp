@@ -7,11 +7,10 @@
 
 #include "backends/loihi/configure.hpp"
 #include "backends/loihi/files.hpp"
-#include "backends/loihi/inventory.hpp"
 #include "frontend/support/files.hpp"
 #include "frontend/support/limits.hpp"
+#include "tests/frontend/support/refusal.hpp"
 #include "tests/mapping/networks.hpp"
-#include "tests/mapping/synapses.hpp"
 #include "tests/support/random_image.hpp"
 
 using namespace sspmap;
@@ -123,7 +122,7 @@ TEST_CASE("every index and field is checked on reading") {
     for (const auto& [expected, damage] : cases) {
         Image image = sample();
         damage(image);
-        CHECK_MENTIONS(refusal([&] { return image_of(files_of(image)); }), expected);
+        CHECK_REFUSED(image_of(files_of(image)), expected);
     }
 }
 
@@ -132,13 +131,13 @@ TEST_CASE("a newer or edited manifest is refused by name") {
         Files files = files_of(sample());
         std::string& manifest = files.at("loihi.json");
         manifest.replace(manifest.find(from), from.size(), to);
-        return refusal([&] { return image_of(files); });
+        return refusal_of([&] { (void)image_of(files); });
     };
-    CHECK_MENTIONS(edited("\"version\": 1", "\"novelty\": 1, \"version\": 2"),
+    check_mentions(edited("\"version\": 1", "\"novelty\": 1, \"version\": 2"),
                    "has version 2, which is newer");
-    CHECK_MENTIONS(edited("sspmap-loihi", "other"), "loihi.json:1:");
-    CHECK_MENTIONS(edited("\"axons\":", "\"axons\":4000000"), "loihi_axons.npy");
-    CHECK_MENTIONS(edited("\"place\":[", "\"place\":[0,"), "needs 3 numbers");
+    check_mentions(edited("sspmap-loihi", "other"), "loihi.json:1:");
+    check_mentions(edited("\"axons\":", "\"axons\":4000000"), "loihi_axons.npy");
+    check_mentions(edited("\"place\":[", "\"place\":[0,"), "needs 3 numbers");
 }
 
 TEST_CASE("a file that is missing, cut short or from another configuration is refused") {
@@ -153,7 +152,7 @@ TEST_CASE("a file that is missing, cut short or from another configuration is re
         damaged[name] = others.at(name);
         CHECK_THROWS_AS((void)image_of(damaged), UserError);
         damaged.erase(name);
-        CHECK_MENTIONS(refusal([&] { return image_of(damaged); }), name);
+        CHECK_REFUSED(image_of(damaged), name);
     }
 }
 
@@ -165,6 +164,5 @@ TEST_CASE("an edit that stays within range is caught by its checksum") {
     write(image, writer);
     writer.commit();
     std::fstream(scratch.path() / "out/loihi_mantissas.npy").seekp(-1, std::ios::end).put(1);
-    CHECK_MENTIONS(refusal([&] { return read(FolderReader(scratch.path() / "out")); }),
-                   "loihi_mantissas.npy");
+    CHECK_REFUSED(read(FolderReader(scratch.path() / "out")), "loihi_mantissas.npy");
 }

@@ -6,6 +6,7 @@
 #include "backends/loihi/configure.hpp"
 #include "backends/loihi/inventory.hpp"
 #include "backends/loihi/validate.hpp"
+#include "tests/frontend/support/refusal.hpp"
 #include "tests/mapping/networks.hpp"
 #include "tests/mapping/synapses.hpp"
 
@@ -109,8 +110,7 @@ TEST_CASE("long delays leave room for fewer neurons") {
             "delay slots", 8192 / slots, [delay = delay](int neurons) { return delayed(neurons, delay); },
             slots);
     }
-    CHECK_MENTIONS(refusal([] { return fitted(delayed(1, 63)); }),
-                   "needs a delay of 63 steps, and the limit on Loihi is 62");
+    CHECK_REFUSED(fitted(delayed(1, 63)), "needs a delay of 63 steps, and the limit on Loihi is 62");
     CHECK(used(fitted(delayed(1, 63), Generation::Loihi2), "delay steps") == 63);
 }
 
@@ -136,10 +136,10 @@ TEST_CASE("a core holds its limit of profiles and thresholds") {
 
 TEST_CASE("a core holds its limit of input axons, and a neuron that needs more is refused") {
     check_edge("input axons", 4096, [](int lines) { return listening(lines, 2); }, 1, Generation::Loihi2);
-    const std::string error = refusal([] { return fitted(listening(4097, 1), Generation::Loihi2); });
-    CHECK_MENTIONS(error, "m.json:1:1");
-    CHECK_MENTIONS(error, "\"node0\" has a neuron that needs 4097 input axons, and a Loihi 2 core has 4096");
-    CHECK_MENTIONS(error, "use fewer dimensions");
+    const std::string error = refusal_of([] { (void)fitted(listening(4097, 1), Generation::Loihi2); });
+    check_mentions(error, "m.json:1:1");
+    check_mentions(error, "\"node0\" has a neuron that needs 4097 input axons, and a Loihi 2 core has 4096");
+    check_mentions(error, "use fewer dimensions");
 }
 
 TEST_CASE("a core holds its limit of synapse memory") {
@@ -173,8 +173,7 @@ TEST_CASE("a core holds its limit of output axons") {
     mapping::loihi::Target narrow;
     narrow.output_axons = 5;
     CHECK(used(inventory(configure(broadcast(1, 4), narrow, 8)), "output axons") <= 5);
-    CHECK_MENTIONS(refusal([&] { return configure(broadcast(1, 7), narrow, 8); }),
-                   "output axons, and a Loihi core has 5");
+    CHECK_REFUSED(configure(broadcast(1, 7), narrow, 8), "output axons, and a Loihi core has 5");
 }
 
 TEST_CASE("host lines reach any number of cores") {
@@ -185,8 +184,8 @@ TEST_CASE("host lines reach any number of cores") {
     CHECK(counted.cores.size() == 5000);
     CHECK(counted.chips == 40);
     tiny.chips = 39;
-    CHECK_MENTIONS(refusal([&] { return configure(delayed(5000, 0), tiny, 8); }),
-                   "needs 5000 cores, and the largest Loihi system has 4992");
+    CHECK_REFUSED(configure(delayed(5000, 0), tiny, 8),
+                  "needs 5000 cores, and the largest Loihi system has 4992");
 }
 
 TEST_CASE("every exponent, with and without delays, fits the formats of one core") {
@@ -285,8 +284,8 @@ TEST_CASE("any tighter limits are kept, and change no weight") {
 TEST_CASE("the inventory catches a core that was filled past a limit") {
     Image image = configure(delayed(1024, 6), Generation::Loihi1, 8);
     image.cores[0].runs[0].delay_steps = 7;
-    CHECK_MENTIONS(refusal([&] { require_within_limits(inventory(image)); }),
-                   "core 0 needs 16384 delay slots, and the limit is 8192");
+    CHECK_REFUSED(require_within_limits(inventory(image)),
+                  "core 0 needs 16384 delay slots, and the limit is 8192");
 }
 
 TEST_CASE("a network with no neurons takes no cores") {

@@ -3,6 +3,7 @@
 #include "backends/loihi/configure.hpp"
 #include "backends/loihi/inventory.hpp"
 #include "backends/loihi/validate.hpp"
+#include "tests/frontend/support/refusal.hpp"
 #include "tests/mapping/networks.hpp"
 #include "tests/mapping/synapses.hpp"
 
@@ -136,10 +137,8 @@ TEST_CASE("exponents past the chip's take several synapses and no more formats")
     const Image image = on_loihi(one_row(encoding(row)));
     CHECK(row_from(0, image) == row);
     validate(image, {});
-    CHECK_MENTIONS(refusal([] { return on_loihi(one_row(encoding({3e6}))); }),
-                   "needs a weight of 3e+06, and the limit is 1048576");
-    CHECK_MENTIONS(refusal([] { return on_loihi(one_row(encoding({NAN}))); }),
-                   "\"node0\" needs a weight of nan");
+    CHECK_REFUSED(on_loihi(one_row(encoding({3e6}))), "needs a weight of 3e+06, and the limit is 1048576");
+    CHECK_REFUSED(on_loihi(one_row(encoding({NAN}))), "\"node0\" needs a weight of nan");
 }
 
 TEST_CASE("opposite weights round to opposite values, also at ties and at the end of the range") {
@@ -166,7 +165,7 @@ TEST_CASE("wide and self weights are exact at every weight width") {
             CHECK(weights[{{0, neuron}, {0, neuron}}] == design.self_weights[neuron]);
         }
     }
-    CHECK_MENTIONS(refusal([&] { return on_loihi(one_row(design), 9); }), "--weight-bits");
+    CHECK_REFUSED(on_loihi(one_row(design), 9), "--weight-bits");
 }
 
 TEST_CASE("an input a thousand times smaller than another survives") {
@@ -190,14 +189,14 @@ TEST_CASE("a connection that rounding would lose is refused at its node") {
         const nef::ChannelId strong = builder.add(plain(4));
         const nef::ChannelId faint = builder.add(plain(4));
         builder.add(plain(4), {{{strong, 0, 300}, {faint, 0, weight}}});
-        return refusal([&] { return on_loihi(builder.network); });
+        return refusal_of([&] { (void)on_loihi(builder.network); });
     };
-    CHECK_MENTIONS(with_faint(0.3), "m.json:3:1");
-    CHECK_MENTIONS(with_faint(0.3), "\"node2\" has weights from \"node1\" that would all round to zero");
-    CHECK_MENTIONS(with_faint(0.6), "67% off");
-    CHECK(with_faint(2.2) == "nothing was refused");
-    CHECK(with_faint(1e-14) == "nothing was refused");
-    CHECK_MENTIONS(refusal([] { return on_loihi(one_row(encoding({0.2}))); }), "from the host");
+    check_mentions(with_faint(0.3), "m.json:3:1");
+    check_mentions(with_faint(0.3), "\"node2\" has weights from \"node1\" that would all round to zero");
+    check_mentions(with_faint(0.6), "67% off");
+    CHECK(with_faint(2.2) == "(accepted)");
+    CHECK(with_faint(1e-14) == "(accepted)");
+    CHECK_REFUSED(on_loihi(one_row(encoding({0.2}))), "from the host");
 }
 
 TEST_CASE("zeros at the ends of a row and in long gaps take no synapses") {
@@ -221,11 +220,9 @@ TEST_CASE("biases are exact, and fields that the chip lacks are refused") {
         CHECK(neuron.bias_mantissa * (1 << neuron.bias_exponent) == design.biases[index] * 64);
     }
     design.biases[0] = 8192;
-    CHECK_MENTIONS(refusal([&] { return on_loihi(one_row(design)); }), "needs a bias");
-    CHECK_MENTIONS(refusal([] { return on_loihi(one_row(plain(1, nef::LoihiLif{0, 0, 1 << 17}))); }),
-                   "threshold of 131072");
-    CHECK_MENTIONS(refusal([] { return on_loihi(one_row(plain(1, nef::GradedSum{}))); }),
-                   "that Loihi does not have");
+    CHECK_REFUSED(on_loihi(one_row(design)), "needs a bias");
+    CHECK_REFUSED(on_loihi(one_row(plain(1, nef::LoihiLif{0, 0, 1 << 17}))), "threshold of 131072");
+    CHECK_REFUSED(on_loihi(one_row(plain(1, nef::GradedSum{}))), "that Loihi does not have");
 }
 
 TEST_CASE("probes carry the decoders") {

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "backends/loihi/image.hpp"
-#include "frontend/support/error.hpp"
 
 namespace sspmap::tests {
 
@@ -63,22 +61,4 @@ inline std::map<Synapse, std::int64_t> effective_weights(const backends::loihi::
     return weights;
 }
 
-/// The message of the UserError that `action` throws.
-template <typename Action>
-std::string refusal(const Action& action) {
-    try {
-        (void)action();
-    } catch (const UserError& error) {
-        return error.what();
-    }
-    return "nothing was refused";
-}
-
 } // namespace sspmap::tests
-
-#define CHECK_MENTIONS(text, part)                                                                           \
-    do {                                                                                                     \
-        const std::string message = (text);                                                                  \
-        CAPTURE(message);                                                                                    \
-        CHECK(message.find(part) != std::string::npos);                                                      \
-    } while (false)
