@@ -37,7 +37,8 @@ struct Machine {
         std::uint32_t links = 0;
         std::uint32_t cores = 0;
     };
-    int width = 0; ///< 0: the compiler takes the smallest intact machine that holds the model
+    Location where; ///< of its description, for messages
+    int width = 0;  ///< 0: the compiler takes the smallest intact machine that holds the model
     int height = 0;
     int cores_per_chip = 16; ///< not counting the monitor; real chips have 16 or 17
     std::map<ChipAt, Faults> faults;
@@ -48,6 +49,9 @@ struct Machine {
 [[nodiscard]] Machine parse_machine(const JsonValue& description);
 [[nodiscard]] std::string to_json(const Machine& machine);
 
+[[nodiscard]] std::string to_string(ChipAt chip);
+/// A number below width * height.
+[[nodiscard]] std::size_t chip_index(const Machine& machine, ChipAt chip);
 [[nodiscard]] bool has_chip(const Machine& machine, ChipAt chip);
 /// The chip at the far end of a working link.
 [[nodiscard]] std::optional<ChipAt> neighbour(const Machine& machine, ChipAt chip, int link);
@@ -57,7 +61,10 @@ struct Machine {
 [[nodiscard]] std::vector<ChipAt> reachable_chips(const Machine& machine);
 /// The Ethernet chip of the board that a chip is on.
 [[nodiscard]] ChipAt board_of(const Machine& machine, ChipAt chip);
-/// The smallest intact machine with at least this many cores.
-[[nodiscard]] Machine smallest_machine(std::size_t cores);
+/// Hops between two chips if every link worked.
+[[nodiscard]] int distance(const Machine& machine, ChipAt from, ChipAt to);
+/// The smallest intact machine of SpiNN-5 boards with at least this many chips. What uses only its first
+/// four chips runs on a SpiNN-3 too.
+[[nodiscard]] Machine smallest_machine(std::size_t chips);
 
 } // namespace sspmap::mapping::spinnaker

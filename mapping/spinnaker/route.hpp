@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "mapping/pack.hpp"
+#include "mapping/spinnaker/machine.hpp"
+#include "mapping/spinnaker/quantise.hpp"
+#include "mapping/spinnaker/tables.hpp"
+
+namespace sspmap::mapping::spinnaker {
+
+/// From the top, a key has a zero, 12 bits of chip, 5 of core and 13 of packet. The lowest bit is left for
+/// the parity of the tick.
+inline constexpr std::size_t most_chips = 4096;
+inline constexpr std::uint32_t key_step = 2;
+
+/// One value in each tick. An ensemble that is cut sends one from each slice, and they add up on arrival.
+struct Packet {
+    std::uint32_t key = 0;
+    nef::ChannelId channel = 0;
+    std::uint32_t slice = 0; ///< on the sending core
+};
+
+struct MappedCore {
+    ChipAt chip;
+    int number = 0; ///< virtual
+    std::vector<Slice> slices;
+    std::vector<Packet> sent;
+    std::vector<Packet> received; ///< in rising order of key
+};
+
+struct Mapping {
+    std::vector<MappedCore> cores;
+    std::vector<Router> routers; ///< with tables that may still be too long
+};
+
+/// The cores that place_and_route() could use.
+[[nodiscard]] std::size_t usable_cores(const Machine& machine, int cores_per_chip);
+
+/// Places the cores, gives keys to the channels that leave theirs, and builds shortest-path multicast trees
+/// over the working links. The machine must have enough cores.
+[[nodiscard]] Mapping place_and_route(const FixedNetwork& network, const Packing& packing,
+                                      const Machine& machine, int cores_per_chip);
+
+} // namespace sspmap::mapping::spinnaker
