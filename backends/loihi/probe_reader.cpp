@@ -9,7 +9,8 @@ void read_probes(const Probes& probes, std::span<const std::int32_t> sent, std::
             sum +=
                 static_cast<std::uint64_t>(std::int64_t{probes.weights[entry]} * sent[probes.neurons[entry]]);
         }
-        values[probe] = probe_value(static_cast<std::int64_t>(sum), probes.scales[probe]);
+        values[probe] =
+            probe_value(static_cast<double>(static_cast<std::int64_t>(sum)), probes.scales[probe]);
     }
 }
 

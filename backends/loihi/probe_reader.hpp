@@ -8,8 +8,8 @@
 namespace sspmap::backends::loihi {
 
 /// A probe's value, from its exact sum of weights times messages.
-[[nodiscard]] inline float probe_value(std::int64_t sum, double scale) {
-    return static_cast<float>(static_cast<double>(sum) * scale);
+[[nodiscard]] inline float probe_value(double sum, double scale) {
+    return static_cast<float>(sum * scale);
 }
 
 /// Writes each probe's value at one step. `sent` holds that step's message from every source, by SourceId:

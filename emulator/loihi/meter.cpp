@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "emulator/loihi/schedule.hpp"
 
@@ -10,8 +11,8 @@ namespace sspmap::emulator::loihi {
 namespace {
 
 /// The gap between samples grows by one step for each this many messages scheduled so far.
-constexpr std::int64_t messages_per_gap_step = 500;
-constexpr std::int64_t longest_gap = 499; // a prime, so that samples do not keep to one phase of a row
+constexpr double messages_per_gap_step = 500;
+constexpr double longest_gap_steps = 500;
 
 /// Four classes for each doubling.
 std::size_t class_of(Ticks load) {
@@ -154,20 +155,37 @@ std::int64_t Meter::congested_ticks(Ticks load, const SpikeLister& list_spikes) 
     if (load == 0) {
         return 0;
     }
-    LoadClass& like = clock_.classes[class_of(load)];
-    if (like.steps++ < like.next_sample && !schedules_every_step_) {
-        return std::llround(load * like.scheduled_ticks / like.sampled_ticks);
+    // Samples are spaced in the chip's time, so that a step's chance to be one is its share of the total.
+    const std::int64_t now = clock_.uncongested_ticks + load + costs_.barrier;
+    if (now < clock_.next_sample_ticks && !schedules_every_step_) {
+        return std::llround(load * stretch(class_of(load)));
     }
     const Schedule schedule = schedule_step(list_spikes(), routes_, mesh_, costs_);
     // Walking the cores takes time too, and counting it lets the gap grow on a silent chip.
     clock_.scheduled_messages += static_cast<std::int64_t>(schedule.messages + routes_.cores());
-    const std::int64_t gap =
-        std::min({clock_.scheduled_messages / messages_per_gap_step, 4 * like.steps, longest_gap - 1});
-    like.next_sample = like.steps + gap;
-    // A sample stands for the steps up to the next one.
-    like.sampled_ticks += static_cast<double>(gap + 1) * load;
-    like.scheduled_ticks += static_cast<double>(gap + 1) * schedule.ticks;
+    const std::int64_t steps = clock_.steps + 1;
+    const double gap_steps = std::min({static_cast<double>(clock_.scheduled_messages) / messages_per_gap_step,
+                                       2.0 * static_cast<double>(steps), longest_gap_steps});
+    // Gaps vary by the golden ratio, so that samples do not keep to one phase of a repeating input.
+    const double jitter =
+        0.75 + 0.5 * std::fmod(static_cast<double>(++clock_.samples) * std::numbers::phi, 1.0);
+    clock_.next_sample_ticks = now + std::llround(gap_steps * jitter * static_cast<double>(now / steps));
+    // A sample counts for as many steps as it stands for.
+    LoadClass& like = clock_.classes[class_of(load)];
+    like.weight += std::max(gap_steps, 1.0);
+    like.weighted_stretch += std::max(gap_steps, 1.0) * schedule.ticks / load;
     return std::llround(schedule.ticks);
+}
+
+double Meter::stretch(std::size_t load_class) const {
+    for (std::size_t distance = 0; distance < clock_.classes.size(); ++distance) {
+        for (const std::size_t near : {load_class + distance, load_class - distance}) {
+            if (near < clock_.classes.size() && clock_.classes[near].weight > 0) {
+                return clock_.classes[near].weighted_stretch / clock_.classes[near].weight;
+            }
+        }
+    }
+    return 1;
 }
 
 Usage Meter::usage() const {

@@ -45,17 +45,17 @@ public:
     void archive(StateArchive& state);
 
 private:
-    /// Steps of about the same load. Scheduling a step costs far more than emulating it, so a sample of each
-    /// class is scheduled, and the other steps are stretched by as much as the sample was.
+    /// Steps of about the same load. Scheduling a step costs far more than emulating it, so only a sample is
+    /// scheduled, and other steps are stretched by as much as the sampled ones of their class.
     struct LoadClass {
-        std::int64_t steps = 0;
-        std::int64_t next_sample = 0;
-        double sampled_ticks = 0;
-        double scheduled_ticks = 0;
+        double weight = 0;
+        double weighted_stretch = 0;
     };
     struct Clock {
         std::int64_t steps = 0;
+        std::int64_t samples = 0;
         std::int64_t scheduled_messages = 0;
+        std::int64_t next_sample_ticks = 0;
         std::int64_t uncongested_ticks = 0;
         std::int64_t congested_ticks = 0;
         std::int64_t host_ticks = 0;
@@ -63,6 +63,8 @@ private:
     };
 
     std::int64_t congested_ticks(Ticks load, const SpikeLister& list_spikes);
+    /// How much longer the queues made the sampled steps of this class, or of the nearest that has any.
+    [[nodiscard]] double stretch(std::size_t load_class) const;
 
     Costs costs_;
     Mesh mesh_;

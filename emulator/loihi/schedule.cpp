@@ -1,8 +1,7 @@
 #include "emulator/loihi/schedule.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <queue>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -16,22 +15,61 @@ struct Message {
     std::uint32_t to = 0;
     Ticks preparing = 0; ///< the sender's work since its last message
     Ticks processing = 0;
-    double share = 0; ///< its load on each buffer of its path, while it is in flight
+    // While it is in flight:
+    double share = 0;          ///< its load on each buffer of its path
+    double taken = 0;          ///< when its receiver starts on it
+    Message* behind = nullptr; ///< the next for the same receiver
 };
 
 struct Sender {
     std::size_t next = 0; ///< its messages run from here to `end`
     std::size_t end = 0;
     Ticks finishing = 0; ///< its work after its last message
+    double ready = 0;    ///< when the next message is ready
 };
 
-using Event = std::pair<double, std::size_t>; // a time and a message
-using Events = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
+struct Receiver {
+    Message* first = nullptr; ///< of those in flight to it
+    Message* last = nullptr;
+    double free_from = 0;
+};
+
+/// Keeps at most one coming event for each core, and finds the earliest. It is a tournament tree, which has
+/// none of a heap's unpredictable branches.
+class Agenda {
+public:
+    explicit Agenda(std::size_t cores) : leaves_(std::bit_ceil(cores)), keys_(2 * leaves_, never) {}
+
+    [[nodiscard]] bool empty() const { return keys_[1] == never; }
+    [[nodiscard]] std::uint32_t first_core() const { return keys_[1] & (leaves_ - 1); }
+
+    /// Positive doubles sort as their bits do. The core takes the lowest bits, and so breaks ties.
+    void set(std::uint32_t core, double time) {
+        put(core, (std::bit_cast<std::uint64_t>(time) & ~(leaves_ - 1)) | core);
+    }
+    void clear(std::uint32_t core) { put(core, never); }
+
+private:
+    static constexpr std::uint64_t never = ~std::uint64_t{0};
+
+    void put(std::uint32_t core, std::uint64_t key) {
+        std::size_t node = leaves_ + core;
+        for (; node > 1; node /= 2) {
+            keys_[node] = key;
+            key = std::min(key, keys_[node ^ 1U]);
+        }
+        keys_[node] = key;
+    }
+
+    std::uint64_t leaves_;
+    std::vector<std::uint64_t> keys_;
+};
 
 class Scheduler {
 public:
     Scheduler(const Routes& routes, const Mesh& mesh)
-        : routes_(routes), mesh_(mesh), loads_(mesh.links() + routes.cores()), free_from_(routes.cores()) {}
+        : routes_(routes), mesh_(mesh), loads_(mesh.links() + routes.cores()), receivers_(routes.cores()),
+          departures_(routes.cores()), landings_(routes.cores()) {}
 
     /// Lists the messages of each core in the order that it makes them.
     void list_messages(std::span<const Spike> spikes, const Costs& costs) {
@@ -59,26 +97,28 @@ public:
     }
 
     Schedule run() {
-        for (Sender& sender : senders_) {
-            resume(sender, 0);
+        for (std::uint32_t core = 0; core < senders_.size(); ++core) {
+            resume(core, 0);
         }
-        while (!ready_.empty()) {
-            const auto [now, index] = ready_.top();
-            ready_.pop();
-            land_until(now);
-            resume(senders_[messages_[index].from], send(index, now));
+        while (!departures_.empty()) {
+            const std::uint32_t core = departures_.first_core();
+            Sender& sender = senders_[core];
+            land_until(sender.ready);
+            resume(core, send(messages_[sender.next++], sender.ready));
         }
         return {finished_, messages_.size()};
     }
 
 private:
-    void resume(Sender& sender, double now) {
+    void resume(std::uint32_t core, double now) {
+        Sender& sender = senders_[core];
         if (sender.next == sender.end) {
             finished_ = std::max(finished_, now + sender.finishing);
+            departures_.clear(core);
             return;
         }
-        ready_.emplace(now + messages_[sender.next].preparing, sender.next);
-        ++sender.next;
+        sender.ready = now + messages_[sender.next].preparing;
+        departures_.set(core, sender.ready);
     }
 
     /// A path's buffers are the sender's own and one for each hop.
@@ -88,16 +128,37 @@ private:
     }
 
     void land_until(double now) {
-        for (; !in_flight_.empty() && in_flight_.top().first <= now; in_flight_.pop()) {
-            const Message& message = messages_[in_flight_.top().second];
+        while (in_flight_ > 0 && receivers_[landings_.first_core()].first->taken <= now) {
+            Receiver& receiver = receivers_[landings_.first_core()];
+            const Message& message = *receiver.first;
+            receiver.first = message.behind;
+            if (receiver.first == nullptr) {
+                landings_.clear(message.to);
+            } else {
+                landings_.set(message.to, receiver.first->taken);
+            }
+            --in_flight_;
             add_load(message, -message.share);
             processing_in_flight_ -= message.processing;
         }
     }
 
+    void launch(Message& message) {
+        Receiver& receiver = receivers_[message.to];
+        if (receiver.first == nullptr) {
+            receiver.first = &message;
+            landings_.set(message.to, message.taken);
+        } else {
+            receiver.last->behind = &message;
+        }
+        receiver.last = &message;
+        ++in_flight_;
+        add_load(message, message.share);
+        processing_in_flight_ += message.processing;
+    }
+
     /// Returns the time at which the message leaves its sender.
-    double send(std::size_t index, double now) {
-        Message& message = messages_[index];
+    double send(Message& message, double now) {
         double load = loads_[mesh_.links() + message.from];
         double buffers = 1;
         double transit = 0;
@@ -106,18 +167,16 @@ private:
             transit += mesh_.cost(link).ticks;
             ++buffers;
         });
-        const double mean_processing =
-            in_flight_.empty() ? 0 : processing_in_flight_ / static_cast<double>(in_flight_.size());
+        const double mean_processing = load > 0 && in_flight_ > 0 ? processing_in_flight_ / in_flight_ : 0;
         const double sent = now + std::max(0.0, load - messages_per_buffer * buffers) * mean_processing;
         const double arrived = sent + std::max(transit, load * mean_processing / buffers);
-        const double taken = std::max(arrived, free_from_[message.to]);
-        free_from_[message.to] = taken + message.processing;
-        finished_ = std::max(finished_, free_from_[message.to]);
-        if (taken > now) {
+        double& free_from = receivers_[message.to].free_from;
+        message.taken = std::max(arrived, free_from);
+        free_from = message.taken + message.processing;
+        finished_ = std::max(finished_, free_from);
+        if (message.taken > now) {
             message.share = 1 / (buffers + 1);
-            add_load(message, message.share);
-            processing_in_flight_ += message.processing;
-            in_flight_.emplace(taken, index);
+            launch(message);
         }
         return sent;
     }
@@ -126,10 +185,11 @@ private:
     const Mesh& mesh_;
     std::vector<Message> messages_;
     std::vector<Sender> senders_;
-    std::vector<double> loads_;     ///< of the links, then of each core's way into its router
-    std::vector<double> free_from_; ///< when each core can take its next message
-    Events ready_;
-    Events in_flight_;
+    std::vector<double> loads_; ///< of the links, then of each core's way into its router
+    std::vector<Receiver> receivers_;
+    Agenda departures_;
+    Agenda landings_;
+    std::uint32_t in_flight_ = 0;
     double processing_in_flight_ = 0;
     double finished_ = 0;
 };

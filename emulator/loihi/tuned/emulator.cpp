@@ -26,7 +26,7 @@ public:
           learned_(image.learned.begin(), image.learned.end()), pacing_(layout_.host_words() * word_lanes),
           tallies_(make_tallies(layout_, meter_.routes(), workers_.threads())),
           readouts_(make_readouts(image.probes, layout_)), probes_(image.probes.scales.size()),
-          readout_step_ns_(0.15 * static_cast<double>(image.probes.neurons.size() + 4 * probes_)) {
+          readout_step_ns_(0.05 * static_cast<double>(image.probes.neurons.size() + 20 * probes_)) {
         GroupBuilder builder(image, layout_, kernels_.vector_lanes, weights_);
         for (const Stage& stage : partition(meter_.routes(), workers_.threads())) {
             std::vector<Task>& tasks = stages_.emplace_back();
@@ -138,9 +138,9 @@ private:
             batch_ns(tallies_, batch) + (readouts == 0 ? 0 : readout_step_ns_ * batch.steps);
         workers_.for_each(tallies_.size() + readouts, work_ns, [&](std::size_t job) {
             if (job < tallies_.size()) {
-                kernels_.count(tallies_[job], layout_, history_, batch, meter_);
+                kernels_.count(tallies_[job], history_, batch, meter_);
             } else {
-                kernels_.read(readouts_[job - tallies_.size()], history_, batch, trace, probes_);
+                kernels_.read(readouts_[job - tallies_.size()], layout_, history_, batch, trace, probes_);
             }
         });
         std::array<StepLoad, Batch::longest> loads;

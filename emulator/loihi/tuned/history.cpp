@@ -26,7 +26,7 @@ History::History(const backends::loihi::Image& image, const Layout& layout) : la
         slots_ /= 2;
     }
     stride_ = slots_ + stride_padding;
-    bits_.resize(layout.words.size() * stride_);
+    bits_.resize(layout.words.size() * stride_ + Batch::longest); // vectors may read past the last slot
     payloads_.resize(std::size_t{layout.graded_words} * (slots_ + 1) * word_lanes);
 }
 

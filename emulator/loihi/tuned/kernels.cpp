@@ -8,6 +8,7 @@
 #include <hwy/highway.h>
 
 #include "emulator/loihi/tuned/loads-inl.hpp"
+#include "emulator/loihi/tuned/probes-inl.hpp"
 #include "emulator/loihi/tuned/sources-inl.hpp"
 #include "emulator/loihi/tuned/synapses-inl.hpp"
 

@@ -16,51 +16,74 @@
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
 
-/// One number for each step of a batch. Vectors here run along time.
-struct alignas(64) ByStep {
-    std::array<std::uint32_t, Batch::longest> steps{};
-};
-
-inline void charge_route(Tally& tally, const Route& route, const ByStep& spikes, std::size_t steps) {
+inline void charge_route(Tally& tally, const Route& route, const ByStep<std::uint32_t>& spikes,
+                         std::size_t steps) {
     const Counts counts;
     for (const Charge charge : route.charges) {
         Ticks* const ticks = &tally.ticks[std::size_t{charge.counter} * Batch::longest];
         for (std::size_t step = 0; step < steps; step += hn::Lanes(counts)) {
-            const auto added = hn::Mul(hn::Load(counts, &spikes.steps[step]), hn::Set(counts, charge.ticks));
+            const auto added = hn::Mul(hn::Load(counts, &spikes[step]), hn::Set(counts, charge.ticks));
             hn::Store(hn::Add(hn::Load(counts, ticks + step), added), counts, ticks + step);
         }
     }
 }
 
-inline void count_mixed_word(Tally& tally, const Word& word, const Bits* sent, std::size_t steps,
-                             Meter& meter) {
-    // Source by source, so that the loop over a route's charges keeps its length for a while.
-    std::array<Bits, word_lanes> steps_sent{};
-    Bits senders = 0;
-    for (std::size_t step = 0; step < steps; ++step) {
-        senders |= sent[step];
-        for (Bits left = sent[step]; left != 0; left &= left - 1) {
-            steps_sent[std::countr_zero(left)] |= Bits{1} << step;
+/// Sums the table's rows of the listed lanes, and charges the sums to one step.
+HWY_INLINE void charge_by_table(const Tally::Mixed& mixed, std::span<const std::uint32_t> lanes,
+                                Ticks* ticks) {
+    const Counts counts;
+    const std::size_t width = mixed.counters.size();
+    for (std::size_t first = 0; first < width; first += Tally::Mixed::column_step) {
+        alignas(64) std::array<Ticks, Tally::Mixed::column_step> sums;
+        for (std::size_t column = 0; column < sums.size(); column += 2 * hn::Lanes(counts)) {
+            auto left = hn::Zero(counts);
+            auto right = hn::Zero(counts);
+            for (const std::size_t lane : lanes) {
+                const Ticks* const row = &mixed.table[lane * width + first + column];
+                left = hn::Add(left, hn::Load(counts, row));
+                right = hn::Add(right, hn::Load(counts, row + hn::Lanes(counts)));
+            }
+            hn::Store(left, counts, &sums[column]);
+            hn::Store(right, counts, &sums[column + hn::Lanes(counts)]);
+        }
+        for (std::size_t column = 0; column < sums.size(); ++column) {
+            ticks[std::size_t{mixed.counters[first + column]} * Batch::longest] += sums[column];
         }
     }
-    for (; senders != 0; senders &= senders - 1) {
-        const int lane = std::countr_zero(senders);
-        const std::uint32_t route = meter.routes().id_of(word.first_source + lane);
-        const std::span<const Charge> charges = meter.routes().all()[route].charges;
-        meter.spikes_by_route()[route] += std::popcount(steps_sent[lane]);
-        for (Bits left = steps_sent[lane]; left != 0; left &= left - 1) {
-            Ticks* const ticks = tally.ticks.data() + std::countr_zero(left);
-            for (const Charge charge : charges) {
+}
+
+inline void count_mixed(Tally& tally, const Tally::Mixed& mixed, const History& history, Batch batch,
+                        Meter& meter) {
+    const Routes& routes = meter.routes();
+    std::int64_t* const spikes_by_route = meter.spikes_by_route().data();
+    std::uint32_t list[(Tally::Mixed::most_words + 1) * word_lanes];
+    for (std::uint32_t step = 0; step < batch.steps; ++step) {
+        std::uint32_t* end = list;
+        for (std::uint32_t word = 0; word < mixed.words; ++word) {
+            end = list_bits(history.bits(mixed.first_word + word)[batch.first_slot + step], word * word_lanes,
+                            end);
+        }
+        const std::span<const std::uint32_t> lanes(list, end);
+        for (const std::uint32_t lane : lanes) {
+            ++spikes_by_route[routes.id_of(mixed.first_source + lane)];
+        }
+        Ticks* const ticks = tally.ticks.data() + step;
+        if (!mixed.table.empty() && !lanes.empty()) {
+            charge_by_table(mixed, lanes, ticks);
+            continue;
+        }
+        for (const std::uint32_t lane : lanes) {
+            for (const Charge charge : routes.of(mixed.first_source + lane).charges) {
                 ticks[std::size_t{charge.counter} * Batch::longest] += charge.ticks;
             }
         }
     }
 }
 
-inline void count(Tally& tally, const Layout& layout, const History& history, Batch batch, Meter& meter) {
+inline void count(Tally& tally, const History& history, Batch batch, Meter& meter) {
     for (auto members = tally.members.begin(); members != tally.members.end();) {
         const std::uint32_t route = members->route;
-        ByStep spikes;
+        ByStep<std::uint32_t> spikes{};
         std::int64_t total = 0;
         for (; members != tally.members.end() && members->route == route; ++members) {
             const Bits* const sent = history.bits(members->word) + batch.first_slot;
@@ -68,7 +91,7 @@ inline void count(Tally& tally, const Layout& layout, const History& history, Ba
 #pragma GCC unroll 4
             for (std::size_t step = 0; step < batch.steps; ++step) {
                 const int count = std::popcount(sent[step] & mask);
-                spikes.steps[step] += count;
+                spikes[step] += count;
                 total += count;
             }
         }
@@ -77,9 +100,8 @@ inline void count(Tally& tally, const Layout& layout, const History& history, Ba
             charge_route(tally, meter.routes().all()[route], spikes, batch.steps);
         }
     }
-    for (const std::uint32_t word : tally.mixed_words) {
-        count_mixed_word(tally, layout.words[word], history.bits(word) + batch.first_slot, batch.steps,
-                         meter);
+    for (const Tally::Mixed& mixed : tally.mixed) {
+        count_mixed(tally, mixed, history, batch, meter);
     }
 }
 
@@ -95,11 +117,12 @@ inline void find_loads(std::span<Tally> tallies, const Routes& routes, std::span
         }
         return sum;
     };
-    ByStep between_cores, with_host, from_host, to_host;
-    const auto raise = [&](ByStep& most, std::size_t step, auto sending, auto receiving) HWY_ATTR {
-        const auto before = hn::Load(counts, &most.steps[step]);
-        hn::Store(hn::Max(before, hn::Max(sending, receiving)), counts, &most.steps[step]);
-    };
+    ByStep<Ticks> between_cores{}, with_host{}, from_host{}, to_host{};
+    const auto raise = [&](ByStep<std::uint32_t>& most, std::size_t step, auto sending, auto receiving)
+                           HWY_ATTR {
+                               const auto before = hn::Load(counts, &most[step]);
+                               hn::Store(hn::Max(before, hn::Max(sending, receiving)), counts, &most[step]);
+                           };
     for (std::size_t core = 0; core < routes.cores(); ++core) {
         for (std::size_t step = 0; step < loads.size(); step += hn::Lanes(counts)) {
             const auto sending = take(core, Sending, step);
@@ -110,12 +133,11 @@ inline void find_loads(std::span<Tally> tallies, const Routes& routes, std::span
         }
     }
     for (std::size_t step = 0; step < loads.size(); step += hn::Lanes(counts)) {
-        hn::Store(take(routes.cores(), HostSending, step), counts, &from_host.steps[step]);
-        hn::Store(take(routes.cores(), HostReceiving, step), counts, &to_host.steps[step]);
+        hn::Store(take(routes.cores(), HostSending, step), counts, &from_host[step]);
+        hn::Store(take(routes.cores(), HostReceiving, step), counts, &to_host[step]);
     }
     for (std::size_t step = 0; step < loads.size(); ++step) {
-        loads[step] = {between_cores.steps[step], with_host.steps[step], from_host.steps[step],
-                       to_host.steps[step]};
+        loads[step] = {between_cores[step], with_host[step], from_host[step], to_host[step]};
     }
 }
 

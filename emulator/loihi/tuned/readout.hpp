@@ -3,17 +3,41 @@
 #include <cstdint>
 #include <vector>
 
-#include "emulator/loihi/tuned/fan.hpp"
+#include "emulator/loihi/tuned/layout.hpp"
 
 namespace sspmap::emulator::loihi::tuned {
 
-/// Consecutive probes that are summed together, from the spikes that reach them.
+/// Consecutive probes that are read together. Spikes are summed in vectors along time, 32 bits to a step, so
+/// they are fetched in half words.
 struct Readout {
-    static constexpr std::uint32_t most_probes = 128;
+    static constexpr std::uint32_t most_probes = 16;
+    static constexpr std::uint32_t half_lanes = word_lanes / 2;
+
+    struct Term {
+        std::uint32_t bit = 0; ///< as a mask of the half word
+        std::int32_t weight = 0;
+    };
+    /// Terms from one half word whose sum fits 32 bits.
+    struct Piece {
+        std::uint32_t half_word = 0;
+        std::uint32_t end_term = 0;
+    };
+    struct GradedTerm {
+        Lane lane = 0;
+        std::int32_t weight = 0;
+    };
+    /// Its items follow those of the probe before. It has either pieces or graded terms.
+    struct Probe {
+        std::uint32_t end_piece = 0;
+        std::uint32_t end_graded_term = 0;
+        double scale = 0;
+    };
 
     std::uint32_t first_probe = 0;
-    std::vector<double> scales;
-    Fan<Point> points;
+    std::vector<Probe> probes;
+    std::vector<Piece> pieces;
+    std::vector<Term> terms;
+    std::vector<GradedTerm> graded_terms;
 };
 
 [[nodiscard]] std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const Layout& layout);

@@ -6,33 +6,15 @@
 #define SSPMAP_LOIHI_SYNAPSES_INL
 #endif
 
-#include <algorithm>
-#include <array>
 #include <type_traits>
-#include <utility>
 
-#include "backends/loihi/probe_reader.hpp"
+#include <hwy/cache_control.h>
+
 #include "emulator/loihi/tuned/kernels.hpp"
 #include "emulator/loihi/tuned/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
-
-/// Writes `first` plus the place of each set bit, and perhaps a few numbers more. Returns the end of the real
-/// ones.
-HWY_INLINE std::uint32_t* list_bits(Bits bits, std::uint32_t first, std::uint32_t* list) {
-    // Several at a time, because the end of a loop over the bits is a branch that cannot be predicted.
-    constexpr int stride = 8;
-    std::uint32_t* const end = list + std::popcount(bits);
-    for (; list < end; list += stride) {
-#pragma GCC unroll 8
-        for (int at = 0; at < stride; ++at) {
-            list[at] = first + std::countr_zero(bits);
-            bits &= bits - 1;
-        }
-    }
-    return end;
-}
 
 /// Calls `apply(item, payload)` for each item of each source whose message is due at `slot`.
 template <typename Item, typename Apply>
@@ -44,7 +26,8 @@ HWY_INLINE void for_each_due(const Fan<Item>& fan, const History& history, std::
             apply(*item, payload);
         }
     };
-    constexpr std::size_t list_length = 512;
+    constexpr std::size_t list_length = 128;
+    constexpr std::size_t bytes_in_cache = 1 << 17;
     std::uint32_t rows[list_length + word_lanes];
     for (auto feed = fan.plain_feeds.begin(); feed != fan.plain_feeds.end();) {
         std::uint32_t* end = rows;
@@ -52,6 +35,12 @@ HWY_INLINE void for_each_due(const Fan<Item>& fan, const History& history, std::
             const Bits due =
                 history.bits(feed->word)[history.slot_before(slot, feed->steps_back)] & feed->mask;
             end = list_bits(due, feed->row_of_lane_0, end);
+        }
+        if (fan.items.size() * sizeof(Item) > bytes_in_cache) {
+            for (const std::uint32_t* row = rows; row != end; ++row) {
+                hwy::Prefetch(items + firsts[*row]);
+                hwy::Prefetch(items + firsts[*row + 1] - 1);
+            }
         }
         for (const std::uint32_t* row = rows; row != end; ++row) {
             apply_row(*row, std::integral_constant<std::int32_t, 1>());
@@ -67,14 +56,6 @@ HWY_INLINE void for_each_due(const Fan<Item>& fan, const History& history, std::
     }
 }
 
-/// Sums wrap around, so they are unsigned.
-template <typename Sum>
-HWY_INLINE void add_points(const Fan<Point>& points, const History& history, std::uint32_t slot, Sum* sums) {
-    for_each_due(points, history, slot, [sums](const Point& point, std::int32_t payload) HWY_ATTR {
-        sums[point.target] += static_cast<Sum>(point.weight) * static_cast<Sum>(payload);
-    });
-}
-
 HWY_NOINLINE inline void deliver(const Group& group, const std::int32_t* all_weights, const History& history,
                                  std::uint32_t slot, std::int32_t* inputs) {
     for_each_due(group.runs, history, slot, [=](const Run run, auto payload) HWY_ATTR {
@@ -82,6 +63,7 @@ HWY_NOINLINE inline void deliver(const Group& group, const std::int32_t* all_wei
         const std::int32_t* const weights = all_weights + run.first_weight;
         std::int32_t* const sums = inputs + run.target;
         std::size_t at = 0;
+#pragma GCC unroll 1
         do {
             auto added = hn::Load(ints, weights + at);
             if constexpr (std::is_integral_v<decltype(payload)>) {
@@ -91,20 +73,10 @@ HWY_NOINLINE inline void deliver(const Group& group, const std::int32_t* all_wei
             at += hn::Lanes(ints);
         } while (at < run.length);
     });
-    add_points(group.points, history, slot, reinterpret_cast<std::uint32_t*>(inputs));
-}
-
-inline void read(const Readout& readout, const History& history, Batch batch, float* trace,
-                 std::size_t probes) {
-    std::array<std::uint64_t, Readout::most_probes> sums{};
-    for (std::uint32_t step = 0; step < batch.steps; ++step) {
-        add_points(readout.points, history, batch.first_slot + step, sums.data());
-        float* const values = trace + step * probes + readout.first_probe;
-        for (std::size_t probe = 0; probe < readout.scales.size(); ++probe) {
-            const auto sum = static_cast<std::int64_t>(std::exchange(sums[probe], 0));
-            values[probe] = backends::loihi::probe_value(sum, readout.scales[probe]);
-        }
-    }
+    // Unsigned, because sums wrap around.
+    for_each_due(group.points, history, slot,
+                 [sums = reinterpret_cast<std::uint32_t*>(inputs)](const Point point, std::uint32_t payload)
+                     HWY_ATTR { sums[point.target] += point.weight * payload; });
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE

@@ -7,10 +7,51 @@
 namespace sspmap::emulator::loihi::tuned {
 namespace {
 
-constexpr std::size_t most_routes_in_word = 24;
+constexpr std::size_t most_routes_in_word = 12;
 /// Each tally has counters for the whole machine, which are summed after it, so more would not pay.
 constexpr int most_tallies = 8;
 constexpr std::size_t least_words = 128;
+
+/// A table pays while it has no more than this many columns for each charge of a source.
+constexpr std::size_t most_columns_per_charge = 16;
+
+void add_mixed_word(std::vector<Tally::Mixed>& all, std::uint32_t index, const Word& word) {
+    if (all.empty() || all.back().words == Tally::Mixed::most_words ||
+        all.back().first_source + all.back().words * word_lanes != word.first_source ||
+        all.back().first_word + all.back().words != index) {
+        all.push_back({.first_source = word.first_source, .first_word = index});
+    }
+    ++all.back().words;
+    all.back().sources += word.sources;
+}
+
+void add_table(Tally::Mixed& mixed, const Routes& routes) {
+    constexpr std::uint32_t unused = ~0U;
+    std::vector<std::uint32_t> columns(routes.idle_ticks().size(), unused);
+    std::vector<std::uint32_t> counters;
+    std::size_t charges = 0;
+    for (std::uint32_t lane = 0; lane < mixed.sources; ++lane) {
+        for (const Charge& charge : routes.of(mixed.first_source + lane).charges) {
+            if (columns[charge.counter] == unused) {
+                columns[charge.counter] = counters.size();
+                counters.push_back(charge.counter);
+            }
+            ++charges;
+        }
+    }
+    constexpr std::size_t step = Tally::Mixed::column_step;
+    counters.resize((counters.size() + step - 1) / step * step);
+    if (counters.size() * mixed.sources > most_columns_per_charge * charges) {
+        return;
+    }
+    mixed.table.resize(mixed.sources * counters.size());
+    for (std::uint32_t lane = 0; lane < mixed.sources; ++lane) {
+        for (const Charge& charge : routes.of(mixed.first_source + lane).charges) {
+            mixed.table[lane * counters.size() + columns[charge.counter]] += charge.ticks;
+        }
+    }
+    mixed.counters = std::move(counters);
+}
 
 void add_word(Tally& tally, std::uint32_t index, const Word& word, const Routes& routes) {
     const std::size_t first = tally.members.size();
@@ -29,7 +70,7 @@ void add_word(Tally& tally, std::uint32_t index, const Word& word, const Routes&
         0.5 * static_cast<double>(tally.members.size() - first) + 0.05 * static_cast<double>(charges);
     if (tally.members.size() - first > most_routes_in_word) {
         tally.members.resize(first);
-        tally.mixed_words.push_back(index);
+        add_mixed_word(tally.mixed, index, word);
     }
 }
 
@@ -51,6 +92,9 @@ std::vector<Tally> make_tallies(const Layout& layout, const Routes& routes, int 
     }
     for (Tally& tally : tallies) {
         std::ranges::stable_sort(tally.members, {}, &Tally::Members::route);
+        for (Tally::Mixed& mixed : tally.mixed) {
+            add_table(mixed, routes);
+        }
         tally.ticks.resize(routes.idle_ticks().size() * Batch::longest);
     }
     return tallies;

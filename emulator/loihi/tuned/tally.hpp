@@ -17,10 +17,24 @@ struct Tally {
         Bits mask = 0;
     };
 
-    std::vector<Members> members;           ///< in order of route
-    std::vector<std::uint32_t> mixed_words; ///< of so many routes that they are charged spike by spike
-    AlignedVector<Ticks> ticks;             ///< [counter][step of the batch], and zero between batches
-    double step_ns = 0;                     ///< a rough guess at the time that it takes
+    /// Consecutive words of so many routes that they are charged spike by spike. Where those routes lead to
+    /// few cores, a table makes that a few vector additions.
+    struct Mixed {
+        static constexpr std::uint32_t most_words = 16;
+        static constexpr std::size_t column_step = 32;
+
+        SourceId first_source = 0;
+        std::uint32_t sources = 0;
+        std::uint32_t first_word = 0;
+        std::uint32_t words = 0;
+        std::vector<std::uint32_t> counters; ///< of the table's columns
+        AlignedVector<Ticks> table;          ///< [lane][column], or empty
+    };
+
+    std::vector<Members> members; ///< in order of route
+    std::vector<Mixed> mixed;
+    AlignedVector<Ticks> ticks; ///< [counter][step of the batch], and zero between batches
+    double step_ns = 0;         ///< a rough guess at the time that it takes
 };
 
 /// At most `threads` tallies that share no route.

@@ -6,12 +6,12 @@
 #define SSPMAP_LOIHI_VECTORS_INL
 #endif
 
+#include <array>
 #include <bit>
-#include <cstring>
 
 #include <hwy/highway.h>
 
-#include "emulator/loihi/tuned/layout.hpp"
+#include "emulator/loihi/tuned/history.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
@@ -22,6 +22,26 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 using Ints = hn::RebindToSigned<Floats>;
 using Counts = hn::RebindToUnsigned<Floats>;
+
+/// One number for each step of a batch.
+template <typename T>
+struct alignas(64) ByStep : std::array<T, Batch::longest> {};
+
+/// Writes `first` plus the place of each set bit, and perhaps a few numbers more. Returns the end of the real
+/// ones.
+HWY_INLINE std::uint32_t* list_bits(Bits bits, std::uint32_t first, std::uint32_t* list) {
+    // Several at a time, because the end of a loop over the bits is a branch that cannot be predicted.
+    constexpr int stride = 8;
+    std::uint32_t* const end = list + std::popcount(bits);
+    for (; list < end; list += stride) {
+#pragma GCC unroll 8
+        for (int at = 0; at < stride; ++at) {
+            list[at] = first + std::countr_zero(bits | bit_of(word_lanes - 1));
+            bits &= bits - 1;
+        }
+    }
+    return end;
+}
 
 template <typename Tag>
 HWY_INLINE Bits bits_of(Tag tag, hn::Mask<Tag> mask) {

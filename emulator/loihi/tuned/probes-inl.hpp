@@ -1,0 +1,116 @@
+// Highway includes this once for each instruction set, so the guard toggles.
+#if defined(SSPMAP_LOIHI_PROBES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SSPMAP_LOIHI_PROBES_INL
+#undef SSPMAP_LOIHI_PROBES_INL
+#else
+#define SSPMAP_LOIHI_PROBES_INL
+#endif
+
+#include <algorithm>
+#include <array>
+
+#include "backends/loihi/probe_reader.hpp"
+#include "emulator/loihi/tuned/kernels.hpp"
+#include "emulator/loihi/tuned/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
+
+using Doubles = hn::CappedTag<double, 8>;
+
+/// One half of a word's bits at as many steps as a vector has lanes. It may read past a batch's end.
+HWY_INLINE hn::Vec<Counts> load_halves(const Bits* sent, bool upper) {
+    const Counts counts;
+#if HWY_TARGET == HWY_SCALAR
+    return hn::Set(counts, static_cast<std::uint32_t>(*sent >> (upper ? Readout::half_lanes : 0)));
+#else
+    const hn::Repartition<Bits, Counts> words;
+    const auto early = hn::BitCast(counts, hn::LoadU(words, sent));
+    const auto late = hn::BitCast(counts, hn::LoadU(words, sent + hn::Lanes(words)));
+    return upper ? hn::ConcatOdd(counts, late, early) : hn::ConcatEven(counts, late, early);
+#endif
+}
+
+/// Adds the weights of the terms that spiked to each step's sum.
+HWY_INLINE void add_piece(std::span<const Readout::Term> terms, const Bits* sent, bool upper,
+                          std::size_t steps, ByStep<double>& sums) {
+    const Ints ints;
+    const Doubles doubles;
+    const std::size_t lanes = hn::Lanes(ints);
+    ByStep<std::int32_t> partial;
+    for (std::size_t step = 0; step < steps; step += 2 * lanes) {
+        const auto early = hn::BitCast(ints, load_halves(sent + step, upper));
+        const auto late = hn::BitCast(ints, load_halves(sent + step + lanes, upper));
+        auto early_sum = hn::Zero(ints);
+        auto late_sum = hn::Zero(ints);
+#pragma GCC unroll 2
+        for (const Readout::Term& term : terms) {
+            const auto bit = hn::Set(ints, static_cast<std::int32_t>(term.bit));
+            const auto weight = hn::Set(ints, term.weight);
+            early_sum = hn::Add(early_sum, hn::IfThenElseZero(hn::TestBit(early, bit), weight));
+            late_sum = hn::Add(late_sum, hn::IfThenElseZero(hn::TestBit(late, bit), weight));
+        }
+        hn::Store(early_sum, ints, &partial[step]);
+        hn::Store(late_sum, ints, &partial[step + lanes]);
+    }
+    for (std::size_t step = 0; step < steps; step += hn::Lanes(doubles)) {
+        const auto added =
+            hn::PromoteTo(doubles, hn::Load(hn::Rebind<std::int32_t, Doubles>(), &partial[step]));
+        hn::Store(hn::Add(hn::Load(doubles, &sums[step]), added), doubles, &sums[step]);
+    }
+}
+
+inline void sum_graded(std::span<const Readout::GradedTerm> terms, const Layout& layout,
+                       const History& history, Batch batch, ByStep<double>& sums) {
+    ByStep<std::uint64_t> exact{};
+    for (const Readout::GradedTerm& term : terms) {
+        const Word& word = layout.words[term.lane / word_lanes];
+        for (std::uint32_t step = 0; step < batch.steps; ++step) {
+            const std::uint32_t slot = batch.first_slot + step;
+            const std::int64_t payload =
+                word.graded() ? history.payloads(word.graded_index, slot)[term.lane % word_lanes] : 1;
+            exact[step] += history.sent(term.lane, slot) ? payload * term.weight : 0;
+        }
+    }
+    for (std::uint32_t step = 0; step < batch.steps; ++step) {
+        sums[step] = static_cast<double>(static_cast<std::int64_t>(exact[step]));
+    }
+}
+
+inline void read(const Readout& readout, const Layout& layout, const History& history, Batch batch,
+                 float* trace, std::size_t probes) {
+    const Doubles doubles;
+    std::array<ByStep<double>, Readout::most_probes> sums;
+    std::size_t piece = 0;
+    std::size_t term = 0;
+    std::size_t graded_term = 0;
+    for (std::size_t index = 0; index < readout.probes.size(); ++index) {
+        const Readout::Probe& probe = readout.probes[index];
+        for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
+            hn::Store(hn::Zero(doubles), doubles, &sums[index][step]);
+        }
+        for (; piece < probe.end_piece; term = readout.pieces[piece++].end_term) {
+            const auto [half_word, end_term] = readout.pieces[piece];
+            add_piece(std::span(readout.terms).subspan(term, end_term - term),
+                      history.bits(half_word / 2) + batch.first_slot, half_word % 2 == 1, batch.steps,
+                      sums[index]);
+        }
+        if (graded_term < probe.end_graded_term) {
+            sum_graded(
+                std::span(readout.graded_terms).subspan(graded_term, probe.end_graded_term - graded_term),
+                layout, history, batch, sums[index]);
+            graded_term = probe.end_graded_term;
+        }
+    }
+    for (std::size_t step = 0; step < batch.steps; ++step) {
+        float* const values = trace + step * probes + readout.first_probe;
+        for (std::size_t index = 0; index < readout.probes.size(); ++index) {
+            values[index] = backends::loihi::probe_value(sums[index][step], readout.probes[index].scale);
+        }
+    }
+}
+
+} // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
