@@ -14,6 +14,11 @@ inline constexpr std::int32_t payload_limit = 1 << 23;
     return static_cast<std::int32_t>(value);
 }
 
+/// Lava sends what has a magnitude above 0, and the magnitude of the least 32-bit number wraps below that.
+[[nodiscard]] inline std::int32_t sendable(std::int32_t value) {
+    return value == INT32_MIN ? 0 : value;
+}
+
 struct GradedOutcome {
     std::int32_t payload = 0; ///< 0 sends nothing
     bool overflowed = false;  ///< an input, or a product before its shift, needs more than 24 bits
@@ -24,10 +29,11 @@ struct GradedOutcome {
                                                std::int32_t second) {
     const auto too_wide = [](std::int64_t value) { return value < -payload_limit || value >= payload_limit; };
     if (profile.kind == backends::loihi::NeuronKind::GradedSum) {
-        return {first, too_wide(first)};
+        return {sendable(first), too_wide(first)};
     }
     const std::int64_t product = std::int64_t{first} * second;
-    return {wrap32(product) >> profile.shift, too_wide(first) || too_wide(second) || too_wide(product)};
+    return {sendable(wrap32(product) >> profile.shift),
+            too_wide(first) || too_wide(second) || too_wide(product)};
 }
 
 } // namespace sspmap::emulator::loihi

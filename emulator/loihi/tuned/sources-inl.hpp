@@ -102,8 +102,9 @@ HWY_INLINE Bits update_graded(Neurons& neurons, std::size_t word, std::int32_t* 
         const auto input = hn::Load(ints, firsts + lane);
         const auto first = hn::IfThenZeroElse(is_lif, input);
         const auto second = hn::IfThenElse(is_product, hn::Load(ints, seconds + lane), one);
-        const auto payload =
+        const auto value =
             hn::Shr(hn::Mul(first, second), hn::BitCast(ints, hn::Load(floats, shifts + lane)));
+        const auto payload = hn::IfThenZeroElse(hn::Eq(value, hn::Set(ints, INT32_MIN)), value);
         hn::Store(hn::IfThenElseZero(is_lif, input), ints, firsts + lane);
         hn::Store(hn::Zero(ints), ints, seconds + lane);
         hn::Store(hn::IfThenElse(is_lif, one, payload), ints, payloads + lane);
