@@ -13,11 +13,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import events
 import nir
 import numpy as np
 from numpy.typing import NDArray
-
-import events
 
 FOLDER = Path(__file__).resolve().parent
 Signal = NDArray[np.float64]

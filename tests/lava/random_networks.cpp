@@ -1,5 +1,6 @@
 // Hands seeded random networks to outside tools, for the Python tests.
 //   random_networks lava|nir|replay FOLDER FIRST_SEED COUNT [extreme] [graded] [learning] [delayed] [uniform]
+//   random_networks mapping FOLDER CORES NEURONS FAN_OUT LONGEST_RUN
 // Several networks are joined side by side, since starting Lava takes longer than running it.
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include <string>
 
 #include "backends/lava/circuit.hpp"
+#include "backends/loihi/files.hpp"
 #include "emulator/loihi/emulator.hpp"
 #include "tests/support/random_image.hpp"
 #include "tools/devices/lava.hpp"
@@ -116,8 +118,22 @@ std::vector<float> run_job(const Image& image, nef::Device& device) {
     return results;
 }
 
+void write_mapping(const std::vector<std::string>& words) {
+    const tests::ImageRecipe recipe{.cores = std::stoi(words.at(2)),
+                                    .most_neurons = std::stoi(words.at(3)),
+                                    .fan_out = std::stoi(words.at(4)),
+                                    .longest_run = std::stoi(words.at(5))};
+    FolderWriter writer(words[1]);
+    backends::loihi::write(tests::random_image(1, recipe), writer);
+    writer.commit();
+}
+
 int run(const std::vector<std::string>& words) {
     const std::filesystem::path folder = words.at(1);
+    if (words[0] == "mapping") {
+        write_mapping(words);
+        return 0;
+    }
     const Image image =
         draw_networks(std::stoi(words.at(2)), std::stoi(words.at(3)), {words.begin(), words.end()});
     const auto chip = emulator::loihi::make_reference(image);

@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SSPMAP = Path(os.environ.get("SSPMAP_BIN", ROOT / "build" / "sspmap")).resolve()
+RANDOM_NETWORKS = SSPMAP.parent / "random_networks"
 ROW_FLAGS = ("--data", "--query", "--time", "--every")
 
 
@@ -75,3 +76,10 @@ def discover() -> list[Example]:
     examples = [load(model) for model in sorted((ROOT / "examples").glob("**/*.json"))]
     assert examples, "there are no examples"
     return examples
+
+
+def read_results(folder: Path) -> dict[str, str]:
+    """The text of each output that `sspmap run` wrote."""
+    results = {file.name: file.read_text(encoding="utf-8") for file in folder.glob("*.csv")}
+    assert results, f"{folder} holds no results"
+    return results

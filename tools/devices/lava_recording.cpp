@@ -77,14 +77,17 @@ private:
 
     /// Reads the whole file first, so that no result comes from one that is damaged further on.
     void survey(lava::EventReader reader) {
+        const std::size_t first_neuron = backends::loihi::count_host_sources(image_);
         while (const std::optional<lava::Events> events = reader.next()) {
             const std::size_t block = final_weights_.size();
             const bool is_step = events->block == lava::Events::step;
             reader.require(is_step ? block == 0
                                    : std::cmp_equal(events->block, block) && block < image_.learned.size());
-            const std::size_t size = is_step ? sent_.size() : block_size(block);
+            // The host's own sources would mean that this is the stimulus.
+            const std::size_t first = is_step ? first_neuron : 0;
+            const std::size_t end = is_step ? sent_.size() : block_size(block);
             reader.require(std::ranges::all_of(
-                events->indices, [&](std::int32_t index) { return std::cmp_less(index, size); }));
+                events->indices, [&](std::size_t index) { return index >= first && index < end; }));
             if (is_step) {
                 ++steps_;
             } else {

@@ -36,6 +36,7 @@ def abandon(status: int, message: str) -> NoReturn:
 
 
 try:
+    import events
     import numpy as np
     from lava.magma.core.learning.learning_rule import Loihi3FLearningRule
     from lava.magma.core.run_conditions import RunSteps
@@ -50,8 +51,6 @@ try:
     from lava.utils.weightutils import SignMode, clip_weights, truncate_weights
     from numpy.typing import NDArray
     from scipy.sparse import csr_matrix
-
-    import events
 except ImportError as error:
     abandon(MISSING, f"Lava (lava-nc 0.10.0, on Python 3.10) is not in {sys.executable}: {error}")
 
@@ -271,7 +270,7 @@ class Run:
                 network.start(pause_step - self.step)
             sent = network.receive()
             self.step += 1
-            self.spikes += np.count_nonzero(sent)
+            self.spikes += int(np.count_nonzero(sent))
             if time.monotonic() > reported + 0.5:
                 reported = time.monotonic()
                 print(f"step {self.step} of {sum(self.manifest['stretches'])}", flush=True)
