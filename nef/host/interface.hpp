@@ -8,15 +8,24 @@
 #include "frontend/machine.hpp"
 #include "frontend/support/folder.hpp"
 #include "nef/device.hpp"
+#include "nef/host/line.hpp"
+#include "nef/host/readout.hpp"
+#include "nef/host/schedule.hpp"
 
 namespace sspmap::nef {
 
 /// How the host talks to a network: what it sends on each line, when, and how it reads the probes.
 struct Interface {
+    std::vector<HostLine> lines;
+    Schedule schedule;
     std::size_t probes = 0;
-    int steps_per_row = 0;
+    std::vector<Readout> readouts; ///< for each output
+    int steps_per_row = 0;         ///< of a data row, beyond its own time
     int steps_per_query = 0;
 };
+
+/// An interface with no readouts yet.
+[[nodiscard]] Interface make_interface(const Schedule& schedule);
 
 void save_interface(const Interface& interface, FolderWriter& folder);
 [[nodiscard]] Interface load_interface(const FolderReader& folder, const frontend::Graph& graph);

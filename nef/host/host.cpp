@@ -1,0 +1,272 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "nef/host/interface.hpp"
+#include "nef/host/levels.hpp"
+#include "nef/host/window.hpp"
+
+namespace sspmap::nef {
+namespace {
+
+using frontend::Reading;
+using frontend::ReadingSink;
+using frontend::Row;
+
+/// Traces are taken a few steps at a time, so that memory does not grow with a window.
+constexpr std::size_t most_trace_values = 1 << 20;
+constexpr int shortest_stream_window = 16;
+
+class Host final : public frontend::Machine {
+public:
+    Host(const frontend::Graph& graph, const Interface& interface, Device& device)
+        : graph_(graph), interface_(interface), schedule_(interface.schedule), device_(device),
+          levels_(graph, interface.lines),
+          window_(tapered_window(schedule_.window_steps, schedule_.window_period)), means_(interface.probes) {
+        for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
+            const Readout& readout = interface.readouts[output];
+            readers_.emplace_back(graph, graph.outputs[output], readout);
+            horizon_steps_ = std::max(horizon_steps_, readout.latency_steps + longest_stream_window / 2);
+            // Memories are read with time stopped, and so are the grids, which need a long look.
+            can_stream_ &= readout.kind == ReadoutKind::Spectrum || readout.kind == ReadoutKind::Numbers;
+        }
+        can_stream_ &= schedule_.staging.stages == 0;
+    }
+
+    void feed(const Row& row, bool read, const ReadingSink& sink) override {
+        warm_up();
+        const bool data = row.source == frontend::Source::Data;
+        const int steps = data ? steps_of(row) : 0;
+        const bool timed = data && (row.seconds > 0 || schedule_.staging.has_time);
+        if (timed && can_stream_) {
+            stream(row, steps, read, sink);
+            return;
+        }
+        flush(sink);
+        levels_.drive(&row);
+        if (schedule_.staging.has_time) {
+            run({.running = true}, steps);
+        }
+        if (data) {
+            take_in(row);
+        }
+        if (read) {
+            levels_.drive(!data || schedule_.staging.read_holds_data ? &row : nullptr);
+            read_at_rest({.reading = true}, sink);
+        }
+    }
+
+    void read(const ReadingSink& sink) override {
+        warm_up();
+        flush(sink);
+        levels_.drive(nullptr);
+        read_at_rest({.reading = true}, sink);
+    }
+
+    void flush(const ReadingSink& sink) override {
+        if (!pending_.empty()) {
+            run_recorded({}, static_cast<int>(pending_.back().row_end + horizon_steps_ - now_), sink);
+        }
+    }
+
+    void archive(StateArchive& state) override {
+        state.field(now_);
+        state.field(owed_steps_);
+        levels_.archive(state);
+        std::uint64_t pending = pending_.size();
+        std::uint8_t streamed = history_.empty() ? 0 : 1;
+        state.field(pending);
+        state.field(streamed);
+        StateArchive::require(pending <= std::max<std::uint64_t>(pending_.size(), 1U << 20U) &&
+                              (pending == 0 || streamed != 0));
+        pending_.resize(pending);
+        history_.resize(streamed != 0 ? history_steps() * interface_.probes : 0);
+        state.array(pending_);
+        state.array(history_);
+        device_.archive(state);
+    }
+
+private:
+    /// A reading of a timed signal, waiting for the circuit's latency to pass.
+    struct Pending {
+        std::int64_t row_end = 0;
+        std::int64_t row_steps = 0;
+    };
+
+    /// Rounding is carried from row to row, so that the chip's time keeps up with the signal's.
+    int steps_of(const Row& row) {
+        if (row.seconds <= 0) {
+            return graph_.settings.steps_per_row.value_or(0);
+        }
+        owed_steps_ += row.seconds / frontend::seconds_per_step;
+        const double steps = std::round(owed_steps_);
+        owed_steps_ -= steps;
+        return static_cast<int>(std::min(steps, 2e9));
+    }
+
+    void run(Clocks clocks, int steps) {
+        if (steps > 0) {
+            device_.advance(levels_.with(clocks), steps, {});
+            now_ += steps;
+        }
+    }
+
+    /// Calls `observe` with the probes after each step.
+    void run_observed(Clocks clocks, int steps, const auto& observe) {
+        const std::size_t probes = interface_.probes;
+        const auto most = static_cast<int>(std::clamp<std::size_t>(most_trace_values / (probes + 1), 1, 256));
+        for (int chunk = 0; steps > 0; steps -= chunk) {
+            chunk = std::min(steps, most);
+            trace_.resize(static_cast<std::size_t>(chunk) * probes);
+            device_.advance(levels_.with(clocks), chunk, trace_);
+            for (std::size_t step = 0; step < static_cast<std::size_t>(chunk); ++step) {
+                ++now_;
+                observe(std::span<const float>(trace_).subspan(step * probes, probes));
+            }
+        }
+    }
+
+    void warm_up() {
+        if (now_ == 0 && schedule_.warm_up_steps > 0) {
+            run({.start = true}, start_steps);
+            const int rest = schedule_.warm_up_steps - start_steps;
+            if (can_stream_) {
+                run_recorded({}, rest, {});
+            } else {
+                run({}, rest);
+            }
+        }
+    }
+
+    void take_in(const Row& row) {
+        const Staging& staging = schedule_.staging;
+        const bool reaches_a_memory = std::ranges::any_of(staging.triggers, [&](const auto& needed) {
+            return std::ranges::none_of(
+                needed, [&](frontend::NodeId id) { return is_silent(graph_.nodes[id], &row); });
+        });
+        if (!reaches_a_memory) {
+            return;
+        }
+        if (staging.pulsed) {
+            run({}, schedule_.hold_steps);
+            levels_.drive(nullptr);
+            run({}, schedule_.gap_steps);
+            return;
+        }
+        for (int stage = 0; stage < staging.stages; ++stage) {
+            run({}, schedule_.gap_steps);
+            run({.stage = stage}, schedule_.hold_steps);
+        }
+    }
+
+    void add_to_means(std::span<const float> probes, double weight) {
+        for (std::size_t probe = 0; probe < probes.size(); ++probe) {
+            means_[probe] += weight * probes[probe];
+        }
+    }
+
+    void read_at_rest(Clocks clocks, const ReadingSink& sink) {
+        run(clocks, schedule_.settle_steps);
+        std::ranges::fill(means_, 0);
+        auto weight = window_.begin();
+        run_observed(clocks, schedule_.window_steps, [&](std::span<const float> probes) {
+            add_to_means(probes, *weight++);
+            remember(probes);
+            for (OutputReader& reader : readers_) {
+                reader.observe(probes);
+            }
+        });
+        std::vector<Reading> readings;
+        for (OutputReader& reader : readers_) {
+            readings.push_back(reader.finish(means_));
+        }
+        sink(std::move(readings));
+    }
+
+    [[nodiscard]] std::size_t history_steps() const {
+        return static_cast<std::size_t>(horizon_steps_) + longest_stream_window + 1;
+    }
+
+    [[nodiscard]] std::span<float> remembered(std::int64_t step) {
+        const auto slot = static_cast<std::size_t>(std::max<std::int64_t>(step, 0)) % history_steps();
+        return std::span(history_).subspan(slot * interface_.probes, interface_.probes);
+    }
+
+    void remember(std::span<const float> probes) {
+        if (!history_.empty()) {
+            std::ranges::copy(probes, remembered(now_).begin());
+        }
+    }
+
+    void run_recorded(Clocks clocks, int steps, const ReadingSink& sink) {
+        history_.resize(history_steps() * interface_.probes);
+        run_observed(clocks, steps, [&](std::span<const float> probes) {
+            remember(probes);
+            while (!pending_.empty() && pending_.front().row_end + horizon_steps_ <= now_) {
+                deliver(pending_.front(), sink);
+                pending_.erase(pending_.begin());
+            }
+        });
+    }
+
+    /// Time runs on, and the readings are taken from the probes' recent past.
+    void stream(const Row& row, int steps, bool read, const ReadingSink& sink) {
+        levels_.drive(&row);
+        if (now_ == 0) {
+            run_recorded({}, schedule_.settle_steps + longest_stream_window, sink);
+        }
+        run_recorded({.running = true}, steps, sink);
+        if (read) {
+            pending_.push_back({now_, steps});
+        }
+    }
+
+    /// A moving state is read through a window centred on the row's end. Anything else follows the row
+    /// itself, so its window stays inside the row as far as noise allows.
+    void deliver(const Pending& pending, const ReadingSink& sink) {
+        std::vector<Reading> readings;
+        for (std::size_t output = 0; output < readers_.size(); ++output) {
+            const Readout& readout = interface_.readouts[output];
+            const bool moves = readout.moving_window_steps > 0;
+            const std::int64_t steps =
+                moves ? readout.moving_window_steps
+                      : std::clamp<std::int64_t>(pending.row_steps * 3 / 4, shortest_stream_window,
+                                                 longest_stream_window);
+            const std::int64_t inside = moves ? 0 : std::min(pending.row_steps, steps);
+            std::int64_t step = pending.row_end + readout.latency_steps - (steps + inside) / 2;
+            std::ranges::fill(means_, 0);
+            for (const double weight : tapered_window(static_cast<int>(steps))) {
+                add_to_means(remembered(++step), weight);
+            }
+            readings.push_back(readers_[output].finish(means_));
+        }
+        sink(std::move(readings));
+    }
+
+    const frontend::Graph& graph_;
+    const Interface& interface_;
+    const Schedule& schedule_;
+    Device& device_;
+    LineLevels levels_;
+    std::vector<double> window_;
+    std::vector<OutputReader> readers_;
+    bool can_stream_ = true;
+    int horizon_steps_ = 0; ///< after a row's end, until its reading is whole
+
+    std::int64_t now_ = 0;
+    double owed_steps_ = 0;
+    std::vector<Pending> pending_;
+    std::vector<float> history_;
+
+    std::vector<float> trace_;
+    std::vector<double> means_;
+};
+
+} // namespace
+
+std::unique_ptr<frontend::Machine> make_host(const frontend::Graph& graph, const Interface& interface,
+                                             Device& device) {
+    return std::make_unique<Host>(graph, interface, device);
+}
+
+} // namespace sspmap::nef

@@ -1,0 +1,126 @@
+#include "nef/lowering/field.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace sspmap::nef {
+namespace {
+
+constexpr double most_grid_cells = 4096;
+/// Past this many weights, a grid would take more memory to compile than a workstation has.
+constexpr double most_grid_weights = 3e7;
+
+double kernel_width(const frontend::Space& space) {
+    if (space.discrete()) {
+        return 1;
+    }
+    return space.length_scale *
+           (space.kernel == frontend::Kernel::Gaussian ? std::sqrt(2 * std::numbers::pi) : 1);
+}
+
+double width(const frontend::Space& space) {
+    return space.discrete() ? static_cast<double>(space.symbols.size()) : space.range.high - space.range.low;
+}
+
+} // namespace
+
+Field::Field(Context& context, frontend::NodeId vector, std::span<const frontend::SpaceId> over)
+    : context_(context), vector_(vector), over_(over.begin(), over.end()),
+      weights_(frontend::field_weights(context.graph, vector, over)), parts_(context.nodes[vector].vector) {
+    const double bound = context.graph.nodes[vector].type.bound;
+    for (std::complex<double>& weight : weights_) {
+        weight = bound > 0 ? weight / bound : 0;
+    }
+}
+
+void Field::narrow(const Sum& clock) {
+    for (std::size_t k = 0; k < parts_.size(); ++k) {
+        if (weights_[k] != 0.0) {
+            parts_[k] = context_.builder.pass(clock.empty() ? UnitKind{unit::Relay{}} : unit::Gate{},
+                                              parts_[k], clock);
+        }
+    }
+}
+
+Sum Field::at(std::span<const double> point) const {
+    const frontend::Spectrum probe = frontend::encode_point(context_.graph, over_, point);
+    std::vector<Tap> taps;
+    for (std::size_t k = 0; k < parts_.size(); ++k) {
+        const std::complex<double> factor = weights_[k] * std::conj(probe[k]);
+        append(taps, parts_[k].real, factor.real());
+        append(taps, parts_[k].imaginary, -factor.imag());
+    }
+    return merged(std::move(taps));
+}
+
+double Field::kernel_volume() const {
+    double volume = 1;
+    for (const frontend::SpaceId space : over_) {
+        volume *= kernel_width(context_.graph.spaces[space]);
+    }
+    return volume;
+}
+
+double Field::domain_volume() const {
+    double volume = 1;
+    for (const frontend::SpaceId space : over_) {
+        volume *= width(context_.graph.spaces[space]);
+    }
+    return volume;
+}
+
+double Field::nominal_mass() const {
+    const frontend::Type& type = context_.graph.nodes[vector_].type;
+    if (!context_.plan.holds_memory[vector_]) {
+        return type.bound > 0 ? std::pow(context_.nodes[vector_].typical / type.bound, 2) : 1;
+    }
+    double share = 1;
+    for (const frontend::Axis& axis : type.axes) {
+        if (axis.unbound && std::ranges::find(over_, axis.space) == over_.end()) {
+            const frontend::Space& space = context_.graph.spaces[axis.space];
+            share *= std::min(1.0, kernel_width(space) / width(space));
+        }
+    }
+    return share < 1 ? share * context_.graph.settings.least_support : 1;
+}
+
+double Field::nominal_peak() const {
+    const double spread =
+        context_.plan.holds_memory[vector_] ? std::sqrt(domain_volume() / kernel_volume()) : 1;
+    return nominal_mass() / std::max(spread, 1.0);
+}
+
+frontend::Grid Field::grid(double per_length_scale) const {
+    const auto needed = static_cast<double>(std::ranges::count_if(weights_, [](auto w) { return w != 0.0; }));
+    std::vector<int> points(over_.size());
+    double cells = 0;
+    for (;; per_length_scale *= 0.9) {
+        cells = 1;
+        for (std::size_t axis = 0; axis < over_.size(); ++axis) {
+            const frontend::Space& space = context_.graph.spaces[over_[axis]];
+            // A sinc kernel is 2.5 times narrower than a Gaussian of the same length scale.
+            const double count =
+                space.discrete() ? width(space)
+                                 : std::ceil(2.5 * per_length_scale * width(space) / kernel_width(space)) + 1;
+            points[axis] = static_cast<int>(std::clamp(count, space.discrete() ? 1.0 : 3.0, 1e6));
+            cells *= points[axis];
+        }
+        if (cells <= most_grid_cells || per_length_scale < 1) {
+            break;
+        }
+    }
+    if (2 * needed * cells > most_grid_weights || cells > 16 * most_grid_cells) {
+        throw UserError(
+            context_.node().where,
+            fmt::format("\"{}\" needs a grid of {:.0f} neurons on the chip, each with {:.0f} weights, and "
+                        "the limits are {:.0f} neurons and {:.0f} weights in all",
+                        context_.node().name, cells, 2 * needed, 16 * most_grid_cells, most_grid_weights),
+            "use fewer spaces, narrower ranges or longer length scales");
+    }
+    return frontend::make_grid(context_.graph, over_, points);
+}
+
+} // namespace sspmap::nef

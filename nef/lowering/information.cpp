@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <cmath>
+
+#include "nef/lowering/field.hpp"
+
+/// Entropy and mutual information: an ensemble at each point of a grid decodes p and p ln p.
+namespace sspmap::nef {
+namespace {
+
+/// Each point's share of one axis, by the trapezoid rule.
+std::vector<double> axis_weights(const frontend::Space& space, const std::vector<double>& coordinates) {
+    if (space.discrete()) {
+        return std::vector<double>(coordinates.size(), 1);
+    }
+    std::vector<double> weights(coordinates.size(), coordinates[1] - coordinates[0]);
+    weights.front() /= 2;
+    weights.back() /= 2;
+    return weights;
+}
+
+/// Adds the integrals of p and of p ln p to an outlet, and returns p at each point.
+std::vector<Sum> integrate_cells(CircuitBuilder& builder, const ShapePtr& shape,
+                                 const std::vector<Sum>& field, const std::vector<double>& volumes,
+                                 Outlet& outlet) {
+    std::vector<Sum> densities;
+    std::vector<Tap> mass;
+    std::vector<Tap> weighted;
+    for (std::size_t cell = 0; cell < field.size(); ++cell) {
+        const std::vector<Sum> decoded = builder.add(unit::Population{shape}, {field[cell]}, 2);
+        append(mass, decoded[0], volumes[cell]);
+        append(weighted, decoded[1], volumes[cell]);
+        densities.push_back(decoded[0]);
+    }
+    outlet.sums.push_back(merged(std::move(mass)));
+    outlet.sums.push_back(merged(std::move(weighted)));
+    return densities;
+}
+
+/// Whether the field has negative lobes of its own, so that it is no density until Glad's correction.
+bool needs_correction(const frontend::Graph& graph, std::span<const frontend::SpaceId> over) {
+    return graph.basis.kernel_error > 0.05 || std::ranges::any_of(over, [&](frontend::SpaceId id) {
+               return !graph.spaces[id].discrete() && graph.spaces[id].kernel == frontend::Kernel::Sinc;
+           });
+}
+
+} // namespace
+
+Outlet information_outlet(Context& context) {
+    CircuitBuilder& builder = context.builder;
+    const frontend::Node& density = context.graph.nodes[context.node().operands[0]];
+    const std::vector<frontend::SpaceId>& over = std::get<frontend::op::Density>(density.op).over;
+    Field field(context, density.operands[0], over);
+    const frontend::Grid grid = field.grid(over.size() == 1 ? 3 : 1.3);
+    const Sum reading = builder.send({.kind = LineKind::Reading});
+    field.narrow(reading);
+
+    std::vector<std::vector<double>> weights;
+    std::vector<double> volumes{1};
+    for (std::size_t axis = 0; axis < over.size(); ++axis) {
+        weights.push_back(axis_weights(context.graph.spaces[over[axis]], grid.coordinates[axis]));
+        std::vector<double> wider;
+        for (const double volume : volumes) {
+            for (const double weight : weights.back()) {
+                wider.push_back(volume * weight);
+            }
+        }
+        volumes = std::move(wider);
+    }
+
+    // Glad's offset is the state of an integrator that rises until rectifying no longer adds mass.
+    const bool rectified = needs_correction(context.graph, over);
+    constexpr double largest_offset = 0.04;
+    const unit::Flow offset_flow{.speed = 0.01, .stiffness = 0.04, .reach = 1.1};
+    const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
+    std::vector<Sum> values;
+    std::vector<Tap> raw_mass;
+    for (std::size_t cell = 0; cell < grid.size(); ++cell) {
+        values.push_back(field.at(grid.point(cell)));
+        append(raw_mass, values.back(), rectified ? volumes[cell] : 0);
+        values.back() = values.back() - largest_offset * offset;
+    }
+
+    Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.02};
+    const ShapePtr shape = entropy_shape(rectified);
+    const std::vector<Sum> densities = integrate_cells(builder, shape, values, volumes, outlet);
+    if (rectified) {
+        const double gain = 0.03 / (field.domain_volume() * largest_offset * offset_flow.speed);
+        builder.close_loop(offset, offset_flow, {gain * (outlet.sums[0] - merged(raw_mass)), reading, {}});
+    }
+
+    const double mass = field.nominal_mass() * field.kernel_volume();
+    outlet.importance = {std::pow(2 / mass, 2), std::pow(1 / mass, 2)};
+    const bool mutual = std::holds_alternative<frontend::op::MutualInformation>(context.node().op);
+    for (std::size_t axis = 0; mutual && axis < 2; ++axis) {
+        const double summed_width =
+            Field(context, density.operands[0], std::span(&over[1 - axis], 1)).kernel_volume();
+        std::vector<Sum> marginal(weights[axis].size());
+        for (std::size_t cell = 0; cell < grid.size(); ++cell) {
+            const std::size_t place[] = {cell / weights[1].size(), cell % weights[1].size()};
+            append(marginal[place[axis]], rectified ? densities[cell] : values[cell],
+                   weights[1 - axis][place[1 - axis]] / summed_width);
+        }
+        std::ranges::transform(marginal, marginal.begin(), merged);
+        static_cast<void>(integrate_cells(builder, shape, marginal, weights[axis], outlet));
+        outlet.importance.insert(outlet.importance.end(), 2, std::pow(summed_width / mass, 2));
+    }
+
+    outlet.readout.nominal_mass = mass;
+    outlet.readout.noise = 0.003 * field.kernel_volume();
+    outlet.least_window_steps = rectified ? 1500 : 400;
+    return outlet;
+}
+
+} // namespace sspmap::nef

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "frontend/support/random.hpp"
+#include "nef/lowering/field.hpp"
+
+/// Sampling: a neuron at each of many points fires in proportion to the field there, so a spike is a draw.
+namespace sspmap::nef {
+namespace {
+
+/// A point somewhere in a cell of the grid, so that no axis is limited to the grid's few values.
+/// Empty if it falls outside the range, which halves the weight of the cells at the ends.
+std::vector<double> scattered(const frontend::Graph& graph, const frontend::Grid& grid, std::size_t cell,
+                              Random& random) {
+    std::vector<double> point = grid.point(cell);
+    const auto continuous =
+        std::ranges::count_if(grid.spaces, [&](auto id) { return !graph.spaces[id].discrete(); });
+    for (std::size_t axis = 0; axis < point.size(); ++axis) {
+        const frontend::Space& space = graph.spaces[grid.spaces[axis]];
+        if (!space.discrete()) {
+            const double spacing = grid.coordinates[axis][1] - grid.coordinates[axis][0];
+            point[axis] += spacing * (continuous > 1 ? random.uniform(-0.5, 0.5) : 0.5);
+            if (point[axis] < space.range.low || point[axis] > space.range.high) {
+                return {};
+            }
+        }
+    }
+    return point;
+}
+
+} // namespace
+
+Outlet sample_outlet(Context& context, const frontend::op::Sample& op) {
+    Field field(context, context.node().operands[0], op.over);
+    const frontend::Grid grid = field.grid(op.over.size() == 1 ? 10 : 2.5);
+    field.narrow(context.builder.send({.kind = LineKind::Reading}));
+
+    // Several neurons with unequal gains at one point keep a few symbols from simply taking turns.
+    const double cells_in_kernel = field.kernel_volume() / grid.cell_volume;
+    std::vector<double> widths(static_cast<std::size_t>(std::clamp(20 / cells_in_kernel, 1.0, 16.0)));
+    double gain = 0;
+    for (std::size_t copy = 0; copy < widths.size(); ++copy) {
+        widths[copy] = 1.05 * std::exp2(static_cast<double>(copy) / static_cast<double>(widths.size()));
+        gain += 1 / widths[copy];
+    }
+    const unit::Population neurons{rectifier_shape("sampler", 0, widths, 110, 1.15)};
+
+    Random random(context.graph.settings.seed, context.node().name);
+    std::vector<std::pair<Sum, std::vector<double>>> spikers;
+    for (std::size_t cell = 0; cell < grid.size(); ++cell) {
+        if (const std::vector<double> point = scattered(context.graph, grid, cell, random); !point.empty()) {
+            for (Sum& spikes : context.builder.add(neurons, {field.at(point)}, widths.size())) {
+                spikers.emplace_back(std::move(spikes), point);
+            }
+        }
+    }
+    // Spikes of one step are listed in this order, which must not follow the axes.
+    random.shuffle(std::span(spikers));
+
+    Outlet outlet{.readout = {.kind = ReadoutKind::Draws}, .method_error = 0.02};
+    for (auto& [spikes, point] : spikers) {
+        outlet.sums.push_back(std::move(spikes));
+        outlet.readout.points.insert(outlet.readout.points.end(), point.begin(), point.end());
+    }
+    const double spikes_per_step = field.nominal_mass() * cells_in_kernel * gain;
+    outlet.importance.assign(outlet.sums.size(), cells_in_kernel * gain / std::pow(spikes_per_step, 2));
+    outlet.readout.nominal_mass = spikes_per_step;
+    outlet.readout.noise = 0.004 * cells_in_kernel * gain;
+    outlet.least_window_steps = static_cast<int>(std::clamp(2 * op.count / spikes_per_step, 400.0, 1e6));
+    return outlet;
+}
+
+} // namespace sspmap::nef

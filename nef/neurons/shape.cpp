@@ -1,0 +1,283 @@
+#include "nef/neurons/shape.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "frontend/support/random.hpp"
+
+namespace sspmap::nef {
+namespace {
+
+using std::numbers::pi;
+using Directions = std::vector<std::vector<double>>;
+
+constexpr std::size_t most_groups = 256;
+
+void add_neuron(Layout& layout, std::vector<double> direction, double intercept, double width,
+                bool new_group = true) {
+    const std::size_t group = layout.empty() ? 0 : layout.back().group + (new_group ? 1 : 0);
+    layout.push_back({std::move(direction), intercept, width, group});
+}
+
+void add_constant_neuron(Layout& layout, std::size_t inputs) {
+    add_neuron(layout, std::vector<double>(inputs), -0.1, 0.05);
+}
+
+std::vector<double> evenly_spaced(double low, double high, std::size_t count) {
+    std::vector<double> points(count);
+    for (std::size_t index = 0; index < count; ++index) {
+        points[index] = low + (high - low) * static_cast<double>(index) / static_cast<double>(count - 1);
+    }
+    return points;
+}
+
+/// Scales each direction so that its projection of the cube spans [-1, 1].
+Directions spanning_cube(Directions directions) {
+    for (std::vector<double>& direction : directions) {
+        double reach = 0;
+        for (const double part : direction) {
+            reach += std::abs(part);
+        }
+        for (double& part : direction) {
+            part /= reach;
+        }
+    }
+    return directions;
+}
+
+/// The diagonals of each pair of axes give every product; more directions give finer detail.
+std::vector<Directions> ridge_sets(std::size_t inputs) {
+    if (inputs == 1) {
+        return {{{1}}};
+    }
+    Directions directions;
+    const auto add = [&](std::size_t first, std::size_t second, double angle) {
+        directions.emplace_back(inputs);
+        directions.back()[first] = std::cos(angle);
+        directions.back()[second] = std::sin(angle);
+    };
+    std::vector<Directions> sets;
+    for (const int lines : {2, 4, 8, 12, 20}) {
+        directions.clear();
+        for (std::size_t first = 0; first < inputs; ++first) {
+            for (std::size_t second = first + 1; second < inputs; ++second) {
+                for (int line = 0; line < lines; ++line) {
+                    add(first, second, pi / 4 + pi * line / lines);
+                }
+            }
+        }
+        sets.push_back(spanning_cube(directions));
+        if (inputs > 2 && lines == 4) {
+            break;
+        }
+    }
+    Random random(0, "ridges");
+    for (std::size_t count = 16; inputs > 2 && count <= 64; count *= 2) {
+        directions.assign(count, std::vector<double>(inputs));
+        for (std::vector<double>& direction : directions) {
+            std::ranges::generate(direction, [&] { return random.normal(); });
+        }
+        sets.push_back(spanning_cube(directions));
+    }
+    return sets;
+}
+
+/// Exactly `neurons` neurons: a constant, some that are linear along each axis, and the rest on the ridges.
+Layout ridge_layout(const Directions& ridges, std::size_t neurons) {
+    const std::size_t inputs = ridges.front().size();
+    Layout layout;
+    add_constant_neuron(layout, inputs);
+    const std::size_t copies = std::max<std::size_t>(1, neurons / (12 * inputs));
+    for (std::size_t axis = 0; axis < inputs; ++axis) {
+        std::vector<double> direction(inputs);
+        direction[axis] = 1;
+        for (std::size_t copy = 0; copy < copies; ++copy) {
+            // Unequal intercepts keep the copies from firing in step.
+            const double share = static_cast<double>(copy) / static_cast<double>(copies);
+            add_neuron(layout, direction, -1.15 + 0.1 * share, 2.4, copy == 0);
+        }
+    }
+    const std::size_t rays = 2 * ridges.size();
+    const std::size_t groups = std::clamp<std::size_t>(most_groups / rays, 2, 48);
+    for (std::size_t ray = 0; ray < rays && layout.size() < neurons; ++ray) {
+        std::vector<double> direction = ridges[ray / 2];
+        for (double& part : direction) {
+            part *= ray % 2 == 0 ? 1 : -1;
+        }
+        const std::size_t count = (neurons - layout.size()) / (rays - ray);
+        for (std::size_t rung = 0; rung < count; ++rung) {
+            const double intercept = (static_cast<double>(rung) + 0.5) / (static_cast<double>(count) + 0.5);
+            // Few distinct widths, so that few tuning curves need measuring.
+            const double width = std::exp2(std::ceil(3 * std::log2(std::max(1.1 - intercept, 0.25))) / 3);
+            add_neuron(layout, direction, intercept, width,
+                       rung == 0 || rung * groups / count != (rung - 1) * groups / count);
+        }
+    }
+    return layout;
+}
+
+std::vector<double> cube_points(std::size_t inputs) {
+    if (inputs == 1) {
+        return evenly_spaced(-1, 1, 401);
+    }
+    Random random(0, "eval points");
+    std::vector<double> points(1200 * inputs);
+    // Some points land on the faces, where a fit would otherwise be free to stray.
+    std::ranges::generate(points, [&] { return std::clamp(random.uniform(-1.05, 1.05), -1.0, 1.0); });
+    return points;
+}
+
+double rms_slope(const Shape& shape) {
+    constexpr double nudge = 0.02;
+    std::vector<double> here(shape.outputs);
+    std::vector<double> there(shape.outputs);
+    double squares = 0;
+    double count = 0;
+    for (std::size_t first = 0; first < shape.eval_points.size(); first += 7 * shape.inputs) {
+        std::vector<double> point(&shape.eval_points[first], &shape.eval_points[first] + shape.inputs);
+        shape.target(point, here);
+        double& moved = point[first / shape.inputs % shape.inputs];
+        moved -= std::copysign(nudge, moved);
+        shape.target(point, there);
+        for (std::size_t output = 0; output < shape.outputs; ++output, ++count) {
+            squares += std::pow((here[output] - there[output]) / nudge, 2);
+        }
+    }
+    return std::sqrt(squares / count);
+}
+
+} // namespace
+
+ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
+                        const frontend::EnsembleOverrides& overrides, double filter_steps) {
+    Shape shape{.role = "function", .inputs = inputs, .outputs = outputs, .target = std::move(target)};
+    const bool classic = overrides.neuron == frontend::NeuronChoice::Lif;
+    shape.style.neuron = overrides.neuron;
+    shape.style.filter_steps = filter_steps;
+    shape.style.input_quantum = 0.12;
+    shape.settle_filters += classic ? 40 / shape.style.filter_steps : 0;
+    shape.eval_points = cube_points(inputs);
+    shape.slope = rms_slope(shape);
+    shape.wide_weights = true;
+    shape.sizes = overrides.neurons ? 1 : 7;
+    shape.layouts = [inputs, fixed = overrides.neurons, sets = ridge_sets(inputs)](std::size_t size) {
+        const std::size_t neurons =
+            fixed ? std::max(static_cast<std::size_t>(*fixed), inputs + 1) : (12 * inputs) << size;
+        std::vector<Layout> layouts;
+        for (const Directions& ridges : sets) {
+            if (layouts.empty() || 4 * ridges.size() <= neurons) {
+                layouts.push_back(ridge_layout(ridges, neurons));
+            }
+        }
+        return layouts;
+    };
+    return std::make_shared<Shape>(std::move(shape));
+}
+
+ShapePtr phasor_shape(double half_turns, bool inhibitable) {
+    static constexpr std::array rungs_per_half_turn{2.0, 3.0, 4.5, 7.0, 11.0, 18.0};
+    const double radians = half_turns * pi;
+    Shape shape{.role = "encoder", .inputs = 1, .outputs = 2};
+    shape.style = {.filter_steps = 6,
+                   .reach = 1.2,
+                   .intercepts = {-0.1, 1.05},
+                   .input_quantum = 0.1,
+                   .inhibitable = inhibitable};
+    shape.target = [radians](std::span<const double> x, std::span<double> y) {
+        y[0] = std::cos(radians * x[0]);
+        y[1] = std::sin(radians * x[0]);
+    };
+    shape.eval_points = evenly_spaced(-1.02, 1.02, 101 + static_cast<std::size_t>(60 * half_turns));
+    shape.slope = radians / std::numbers::sqrt2;
+    shape.wide_weights = true;
+    shape.sizes = rungs_per_half_turn.size();
+    shape.layouts = [half_turns](std::size_t size) {
+        const int rungs = static_cast<int>(std::ceil(std::max(half_turns, 0.7) * rungs_per_half_turn[size]));
+        const double spacing = 1.03 / (rungs + 0.5);
+        Layout layout;
+        add_constant_neuron(layout, 1);
+        add_neuron(layout, {1}, -std::min(spacing / 2, 0.1), spacing / 2 + std::min(spacing / 2, 0.1));
+        add_neuron(layout, {-1}, -std::min(spacing / 2, 0.1), spacing / 2 + std::min(spacing / 2, 0.1));
+        for (const double side : {1.0, -1.0}) {
+            for (int rung = 0; rung < rungs; ++rung) {
+                add_neuron(layout, {side}, (rung + 0.5) * spacing, spacing);
+            }
+        }
+        return std::vector<Layout>{layout};
+    };
+    return std::make_shared<Shape>(std::move(shape));
+}
+
+ShapePtr entropy_shape(bool rectified) {
+    constexpr double floor = 0.004;
+    Shape shape{.role = "entropy", .inputs = 1, .outputs = 2};
+    shape.style = {.filter_steps = 40, .reach = 1.2, .intercepts = {-0.02, 0.4}, .input_quantum = 0.08};
+    shape.target = [rectified](std::span<const double> x, std::span<double> y) {
+        y[0] = rectified ? std::max(x[0], 0.0) : x[0];
+        // Within the floor, the slope is the mean logarithm that the tail of a Gaussian has there.
+        y[1] = y[0] * (y[0] > floor ? std::log(y[0]) : std::log(floor) - 1);
+    };
+    shape.slope = 2;
+    for (int point = 0; point < 194; ++point) {
+        const double p = std::pow(1.04, -point);
+        for (const double x : {p, p < 2 * floor ? -p : 0}) {
+            shape.eval_points.push_back(x);
+            shape.eval_weights.push_back(floor / std::max(std::abs(x), 2 * floor));
+        }
+    }
+    shape.layouts = [rectified](std::size_t /*size*/) {
+        Layout layout;
+        const std::array edges{rectified ? 0.0 : -0.02, floor, 0.012, 0.036, 0.11, 0.33, 1.05};
+        if (!rectified) {
+            add_neuron(layout, {0}, -0.02, 0.01);
+        }
+        for (std::size_t edge = 0; edge + 1 < edges.size(); ++edge) {
+            add_neuron(layout, {1}, edges[edge], edges[edge + 1] - edges[edge]);
+        }
+        return std::vector<Layout>{layout};
+    };
+    return std::make_shared<Shape>(std::move(shape));
+}
+
+ShapePtr rectifier_shape(std::string role, double intercept, const std::vector<double>& widths,
+                         double filter_steps, double reach, double slope, double settle_filters) {
+    Shape shape{.role = std::move(role), .inputs = 1, .outputs = widths.size()};
+    shape.style = {.filter_steps = filter_steps, .reach = reach, .intercepts = {intercept, intercept}};
+    shape.slope = slope;
+    shape.settle_filters = settle_filters;
+    Layout layout;
+    for (const double width : widths) {
+        add_neuron(layout, {1}, intercept, width);
+    }
+    shape.layouts = [layout](std::size_t /*size*/) { return std::vector<Layout>{layout}; };
+    return std::make_shared<Shape>(std::move(shape));
+}
+
+ShapePtr square_shape(double filter_steps, double input_quantum) {
+    static constexpr std::array rungs{1, 2, 3, 4, 5, 6, 8, 12, 16, 24};
+    Shape shape{.role = "product", .inputs = 1, .outputs = 1};
+    shape.style = {
+        .filter_steps = filter_steps, .reach = 2.5, .intercepts = {-0.1, 2}, .input_quantum = input_quantum};
+    shape.target = [](std::span<const double> x, std::span<double> y) { y[0] = x[0] * x[0]; };
+    shape.eval_points = evenly_spaced(0, 2, 101);
+    for (const double x : shape.eval_points) {
+        // The sum of two sinusoids is more often small than large.
+        shape.eval_weights.push_back(1.4 - x / 2);
+    }
+    shape.sizes = rungs.size();
+    shape.layouts = [](std::size_t size) {
+        const double spacing = 2 / (rungs[size] + 0.5);
+        Layout layout;
+        add_constant_neuron(layout, 1);
+        for (int rung = 0; rung < rungs[size]; ++rung) {
+            const double intercept = (rung + 0.5) * spacing;
+            add_neuron(layout, {1}, intercept, 2.4 - intercept);
+        }
+        return std::vector<Layout>{layout};
+    };
+    return std::make_shared<Shape>(std::move(shape));
+}
+
+} // namespace sspmap::nef

@@ -1,0 +1,242 @@
+#include "nef/neurons/tuning.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontend/support/random.hpp"
+#include "nef/host/window.hpp"
+#include "nef/neurons/loihi_arithmetic.hpp"
+
+namespace sspmap::nef {
+namespace {
+
+constexpr double membrane_steps = 20;
+/// The drive, in thresholds, that makes a classic LIF neuron fire at about 200 Hz.
+constexpr double classic_top_drive = 4.5;
+constexpr double largest_bias = 8190;
+constexpr double largest_current = static_cast<double>(loihi::state_limit) / loihi::input_scale;
+constexpr int classic_threshold = 8192;
+
+/// The nearest whole number with at most `bits` significant bits.
+double with_bits(double value, int bits) {
+    int exponent = 0;
+    std::frexp(value, &exponent);
+    const double unit = std::exp2(std::max(exponent - bits, 0));
+    return unit * std::round(value / unit);
+}
+
+double as_bias(double value) {
+    return with_bits(value * loihi::input_scale, 12) / loihi::input_scale;
+}
+
+int decay_for(double steps) {
+    return static_cast<int>(std::lround(loihi::decay_unit / steps));
+}
+
+/// Adds one neuron's encoders. Inhibition outweighs any input.
+void add_encoders(Design& design, const NeuronStyle& style, const Tuning& tuning, double gain) {
+    for (const double part : tuning.direction) {
+        design.encoders.push_back(gain * part);
+    }
+    if (style.inhibitable) {
+        design.encoders.push_back(-2 * gain * std::ceil(style.reach));
+    }
+}
+
+/// The neuron integrates in its current and subtracts a fixed charge for each spike, so that nothing is lost
+/// at reset. The current's leak sets both the filter and, with the firing level, the intercept.
+void tune_loihi_linear(Design& design, const NeuronStyle& style, const Layout& layout) {
+    const int decay = std::max(decay_for(style.filter_steps), 1);
+    const double filter_steps = static_cast<double>(loihi::decay_unit) / decay;
+    const double spread = filter_steps * (style.intercepts.high - style.intercepts.low) + style.reach / 2;
+    const double swing = (filter_steps + 2) * style.reach * (style.inhibitable ? 4.5 : 1);
+    // A mantissa of 112 makes the cosines of multiples of 30 degrees all but exact: 112, 97 and 56.
+    const double room = std::min(2 * largest_bias / spread, largest_current / swing);
+    const double gain = 112 * std::exp2(std::floor(std::log2(room / 112)));
+
+    design.model = LoihiLif{.current_decay = decay - 1, .voltage_decay = loihi::decay_unit - 1};
+    std::vector<double> levels;
+    for (const Tuning& tuning : layout) {
+        const double charge = std::max(with_bits(gain * tuning.width / (1 + 1 / filter_steps), 7), 1.0);
+        add_encoders(design, style, tuning, gain);
+        design.self_weights.push_back(-charge);
+        levels.push_back(gain * filter_steps * tuning.intercept + charge / 2);
+    }
+    set_firing_levels(design, levels);
+}
+
+void tune_loihi_classic(Design& design, const NeuronStyle& style, const Layout& layout) {
+    const int current_decay = std::max(decay_for(style.filter_steps), 1);
+    const int voltage_decay = decay_for(membrane_steps);
+    const double unit_drive = static_cast<double>(classic_threshold) * voltage_decay / loihi::decay_unit;
+    design.model = LoihiLif{current_decay - 1, voltage_decay, classic_threshold};
+    for (const Tuning& tuning : layout) {
+        const double gain = unit_drive * (classic_top_drive - 1) / std::max(tuning.width, 0.25);
+        add_encoders(design, style, tuning, gain * current_decay / loihi::decay_unit);
+        design.biases.push_back(as_bias(unit_drive - gain * tuning.intercept));
+    }
+}
+
+void tune_filtered(Design& design, const NeuronStyle& style, const Layout& layout) {
+    const bool classic = style.neuron == frontend::NeuronChoice::Lif;
+    const double leak = classic ? 1 / membrane_steps : 0;
+    const double pole = 1 - 1 / style.filter_steps;
+    // The filter's gain is left to the encoders. Unfiltered spikes can far exceed their mean.
+    design.model = FilteredNeuron{.pole = pole,
+                                  .retention = 1 - leak,
+                                  .resets_to_zero = classic,
+                                  .input_bound = 2 * style.reach * style.filter_steps + 8};
+    for (const Tuning& tuning : layout) {
+        const double gain =
+            classic ? leak * (classic_top_drive - 1) / std::max(tuning.width, 0.25) : 1 / tuning.width;
+        add_encoders(design, style, tuning, gain * (1 - pole));
+        design.biases.push_back(leak - gain * tuning.intercept);
+    }
+}
+
+/// The first neuron of a design with one input.
+class LoneNeuron {
+public:
+    explicit LoneNeuron(Design design) : design_(std::move(design)) {}
+
+    bool step(double input) {
+        if (const auto* lif = std::get_if<LoihiLif>(&design_.model)) {
+            const double reset = spiked_ && !design_.self_weights.empty() ? design_.self_weights[0] : 0;
+            // Spikes bring whole numbers whose mean is the input.
+            owed_ += design_.encoders[0] * input;
+            const auto whole = static_cast<std::int64_t>(owed_);
+            owed_ -= static_cast<double>(whole);
+            const auto bias = static_cast<std::int32_t>(design_.biases[0] * loihi::input_scale);
+            return spiked_ = loihi::step(state_, *lif, whole + static_cast<std::int64_t>(reset), bias).spiked;
+        }
+        const auto& neuron = std::get<FilteredNeuron>(design_.model);
+        filtered_ = neuron.pole * filtered_ + input;
+        voltage_ =
+            std::max(0.0, neuron.retention * voltage_ + design_.encoders[0] * filtered_ + design_.biases[0]);
+        if (voltage_ < 1) {
+            return false;
+        }
+        voltage_ = neuron.resets_to_zero ? 0 : std::min(voltage_ - 1, 1.0);
+        return true;
+    }
+
+private:
+    Design design_;
+    loihi::LifState state_;
+    bool spiked_ = false;
+    double owed_ = 0;
+    double filtered_ = 0;
+    double voltage_ = 0;
+};
+
+/// The error of a sigma-delta code: bounded in sum, so white noise differenced.
+class SpikeNoise {
+public:
+    explicit SpikeNoise(double quantum) : quantum_(quantum) {}
+
+    double next() {
+        const double before = residue_;
+        residue_ = random_.uniform(-0.5, 0.5);
+        return quantum_ * (residue_ - before);
+    }
+
+private:
+    Random random_{0, "spike noise"};
+    double quantum_;
+    double residue_ = 0;
+};
+
+double steady_rate(LoneNeuron& neuron, SpikeNoise& noise, double input, int settle_steps,
+                   const std::vector<double>& window) {
+    for (int step = 0; step < settle_steps; ++step) {
+        neuron.step(input + noise.next());
+    }
+    double rate = 0;
+    for (const double weight : window) {
+        rate += neuron.step(input + noise.next()) ? weight : 0;
+    }
+    return rate;
+}
+
+/// Spikes for each step of the hold, over pulses that follow weaker ones of either sign.
+double pulsed_rate(LoneNeuron& neuron, SpikeNoise& noise, double input, double spacing, Pulse pulse) {
+    const int trials = std::max(4, 128 / pulse.hold_steps);
+    int spikes = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+        const double share = (trial + 0.5) / trials - 0.5;
+        for (int step = 0; step < std::min(pulse.hold_steps, 16); ++step) {
+            neuron.step(3 * share + noise.next());
+        }
+        for (int step = 0; step < pulse.gap_steps; ++step) {
+            neuron.step(0);
+        }
+        for (int step = 0; step < pulse.hold_steps + pulse.gap_steps; ++step) {
+            spikes +=
+                neuron.step(step < pulse.hold_steps ? input + share * spacing + noise.next() : 0) ? 1 : 0;
+        }
+    }
+    return static_cast<double>(spikes) / (trials * pulse.hold_steps);
+}
+
+} // namespace
+
+void set_firing_levels(Design& design, const std::vector<double>& levels) {
+    const auto [lowest, highest] = std::ranges::minmax(levels);
+    // Few distinct thresholds keep a core's table, and the number of Lava processes, small.
+    double threshold = 4096 * std::ceil(std::max(highest - largest_bias, 0.0) / 4096);
+    if (threshold - lowest > largest_bias) {
+        threshold = std::max(std::round((lowest + highest) / 2), 0.0);
+    }
+    std::get<LoihiLif>(design.model).threshold = static_cast<int>(threshold);
+    for (const double level : levels) {
+        design.biases.push_back(as_bias(std::clamp(threshold - level, -largest_bias, largest_bias)));
+    }
+}
+
+Design tune(NeuronFamily family, const NeuronStyle& style, const Layout& layout) {
+    Design design{.neurons = layout.size(),
+                  .inputs = layout.front().direction.size() + (style.inhibitable ? 1 : 0)};
+    if (family == NeuronFamily::Filtered) {
+        tune_filtered(design, style, layout);
+    } else if (style.neuron == frontend::NeuronChoice::Lif) {
+        tune_loihi_classic(design, style, layout);
+    } else {
+        tune_loihi_linear(design, style, layout);
+    }
+    return design;
+}
+
+TuningCurve::TuningCurve(NeuronFamily family, const NeuronStyle& style, const Tuning& tuning, Pulse pulse) {
+    const bool classic = style.neuron == frontend::NeuronChoice::Lif;
+    const double width = classic ? std::max(tuning.width, 0.25) : tuning.width;
+    const double blur = (style.input_quantum + width / 2) / std::max(style.filter_steps, 2.0) + width / 32;
+    // A classic neuron's curve is a staircase, which needs more points.
+    const std::size_t points = classic ? 192 : 48;
+    first_ = -blur;
+    spacing_ = (width + 2 * blur) / static_cast<double>(points - 1);
+
+    LoneNeuron neuron(tune(family, style, {{{1}, tuning.intercept, tuning.width}}));
+    SpikeNoise noise(style.input_quantum);
+    const std::vector<double> window = tapered_window(192 + static_cast<int>(4 * style.filter_steps));
+    for (std::size_t point = 0; point < points; ++point) {
+        const double input = tuning.intercept + first_ + spacing_ * static_cast<double>(point);
+        const auto settle_steps = static_cast<int>((point == 0 ? 12 : 2) * style.filter_steps);
+        rates_.push_back(pulse.hold_steps > 0 ? pulsed_rate(neuron, noise, input, spacing_, pulse)
+                                              : steady_rate(neuron, noise, input, settle_steps, window));
+    }
+    rates_.front() = 0;
+}
+
+double TuningCurve::rate(double past_intercept) const {
+    const double place = (past_intercept - first_) / spacing_;
+    if (place <= 0) {
+        return 0;
+    }
+    const auto below = static_cast<std::size_t>(place);
+    if (below + 1 >= rates_.size()) {
+        return rates_.back();
+    }
+    return std::lerp(rates_[below], rates_[below + 1], place - static_cast<double>(below));
+}
+
+} // namespace sspmap::nef

@@ -1,0 +1,104 @@
+#include "nef/sizing/sensitivity.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+namespace sspmap::nef {
+namespace {
+
+/// Rows often repeat, and equal rows give equal spikes, so noise averages over only this many.
+constexpr double independent_rows = 48;
+/// Errors that depend on the row's value partly cancel between rows.
+constexpr double steady_share_kept = 0.25;
+/// An error in a derivative is followed for a second.
+constexpr double horizon_steps = 1000;
+
+/// The sensitivity of a unit's signal inputs, from the total of its outputs'.
+struct Backward {
+    Sensitivity out;
+
+    [[nodiscard]] Sensitivity scaled(double factor) const {
+        Sensitivity in;
+        in.add(out, factor);
+        return in;
+    }
+
+    Sensitivity operator()(const unit::Product& /*product*/) const { return scaled(0.5); }
+    Sensitivity operator()(const unit::Population& population) const {
+        return scaled(std::pow(population.shape->slope, 2));
+    }
+    Sensitivity operator()(const unit::Recall& recall) const {
+        return {.steady = out.steady / static_cast<double>(recall.rows)};
+    }
+    Sensitivity operator()(const unit::Memory& memory) const {
+        return {.steady = out.steady * std::max(steady_share_kept, 1 / memory.capacity),
+                .pulse_noise = out.steady / std::min(memory.capacity, independent_rows),
+                .carried_noise = out.steady / (memory.capacity * memory.capacity)};
+    }
+    Sensitivity operator()(const unit::Flow& flow) const {
+        const double steps = std::min(flow.per_row ? 1e9 : horizon_steps,
+                                      (flow.per_row ? 1 : 3) / std::max(flow.stiffness, 1e-9));
+        const double steady = out.steady * std::pow(std::min(flow.speed * steps, 3.0), 2);
+        return {.steady = steady * steady_share_kept,
+                .pulse_noise = flow.per_row ? steady * flow.stiffness / 2 : 0};
+    }
+    Sensitivity operator()(const auto& /*passes*/) const { return out; }
+};
+
+/// The inputs that carry a value, as opposed to a gate or key.
+std::span<const Sum> signal_inputs(const Unit& unit) {
+    const std::span<const Sum> inputs = unit.inputs;
+    if (const auto* recall = std::get_if<unit::Recall>(&unit.kind)) {
+        return inputs.subspan(1, recall->rows);
+    }
+    if (const auto* population = std::get_if<unit::Population>(&unit.kind)) {
+        return inputs.first(population->shape->inputs);
+    }
+    return std::holds_alternative<unit::Product>(unit.kind) || inputs.empty() ? inputs : inputs.first(1);
+}
+
+} // namespace
+
+void Sensitivity::add(const Sensitivity& other, double factor) {
+    steady += factor * other.steady;
+    read_noise += factor * other.read_noise;
+    pulse_noise += factor * other.pulse_noise;
+    carried_noise += factor * other.carried_noise;
+}
+
+std::vector<Sensitivity> sensitivities(const Circuit& circuit, const Outlet& outlet) {
+    std::vector<Sensitivity> wires(circuit.wires);
+    for (std::size_t sum = 0; sum < outlet.sums.size(); ++sum) {
+        for (const Tap& tap : outlet.sums[sum]) {
+            wires[tap.wire].add({.steady = 1, .read_noise = 1},
+                                outlet.importance[sum] * tap.weight * tap.weight);
+        }
+    }
+
+    // Going backwards reaches a flow after the units that feed it, so they are visited again, once.
+    std::vector<Sensitivity> units(circuit.units.size());
+    for (int pass = 0; pass < 2; ++pass) {
+        for (std::size_t index = circuit.units.size(); index-- > 0;) {
+            const Unit& unit = circuit.units[index];
+            const bool is_flow = std::holds_alternative<unit::Flow>(unit.kind);
+            Sensitivity out;
+            for (WireId wire = unit.first_output; wire < unit.first_output + unit.outputs; ++wire) {
+                out.add(std::exchange(wires[wire], {}), is_flow && wire > unit.first_output ? 0 : 1);
+            }
+            units[index].add(out, 1);
+            const Sensitivity in = std::visit(Backward{out}, unit.kind);
+            for (const Sum& input : signal_inputs(unit)) {
+                for (const Tap& tap : input) {
+                    if (tap.wire < unit.first_output || (is_flow && pass == 0)) {
+                        wires[tap.wire].add(in, tap.weight * tap.weight);
+                    }
+                }
+            }
+        }
+    }
+    return units;
+}
+
+} // namespace sspmap::nef
