@@ -27,15 +27,17 @@ struct LifOutcome {
 inline LifOutcome step(LifState& state, const LoihiLif& neuron, std::int64_t input, std::int32_t bias) {
     const std::int64_t sum =
         state.current * (decay_unit - 1 - neuron.current_decay) / decay_unit + input_scale * input;
-    std::int64_t current = sum;
-    if (sum > state_limit) {
+    // Lava adds in 32 bits, which large payloads can exceed.
+    std::int64_t current = static_cast<std::int32_t>(sum);
+    if (current > state_limit) {
         current -= 2 * state_limit;
-    } else if (sum <= -state_limit) {
+    } else if (current <= -state_limit) {
         current += 2 * state_limit;
     }
     const std::int64_t charge =
         state.voltage * (decay_unit - neuron.voltage_decay) / decay_unit + current + bias;
-    const std::int64_t voltage = std::clamp(charge, 1 - state_limit, state_limit - 1);
+    const std::int64_t voltage =
+        std::clamp<std::int64_t>(static_cast<std::int32_t>(charge), 1 - state_limit, state_limit - 1);
     const bool spiked = voltage > input_scale * neuron.threshold;
     state = {static_cast<std::int32_t>(current), spiked ? 0 : static_cast<std::int32_t>(voltage)};
     return {spiked, current != sum || voltage != charge};
