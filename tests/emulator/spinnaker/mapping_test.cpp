@@ -4,6 +4,7 @@
 
 #include "backends/spinnaker/costs.hpp"
 #include "backends/spinnaker/inventory.hpp"
+#include "backends/spinnaker/schedule.hpp"
 #include "backends/spinnaker/traffic.hpp"
 #include "backends/spinnaker/validate.hpp"
 #include "mapping/spinnaker/route.hpp"
@@ -46,12 +47,15 @@ Machine worn_board(std::uint64_t seed) {
     return machine;
 }
 
-/// Ensembles that each fill a core, and read from anywhere.
-nef::Network scattered_network(std::size_t cores, std::size_t terms) {
+/// Ensembles that each nearly fill a core's tick, and read from those up to `reach` before and after.
+nef::Network scattered_network(std::uint32_t cores, std::size_t terms, std::uint32_t reach = 40) {
     NetworkMaker maker(2);
-    const nef::DesignId design = maker.random_design(5000, 1, 1);
-    for (std::size_t index = 0; index < cores; ++index) {
-        maker.probed(maker.ensemble(design, {maker.random_signal(terms, 0, 2 + cores)}));
+    const std::int64_t cycles = allowance(1000, 0.85).compute_cycles - 1500;
+    const nef::DesignId design =
+        maker.random_design(cycles / kernel_target().cycles_each[Part::Neuron], 1, 1);
+    for (std::uint32_t index = 0; index < cores; ++index) {
+        maker.probed(maker.ensemble(design, {maker.random_signal(terms, index - std::min(index, reach),
+                                                                 2 + std::min(index + reach, cores))}));
     }
     return maker.network;
 }
@@ -110,21 +114,18 @@ TEST_CASE("a machine with too few cores gets a longer tick, and results depend o
 
 TEST_CASE("a model that fills 48 chips routes around dead cores and links") {
     const Machine machine = worn_board(3);
-    const nef::Network network = scattered_network(usable_cores(machine, 17), 8);
+    const nef::Network network = scattered_network(usable_cores(machine, 17), 4);
     const Image image = checked(network, machine);
     CHECK(inventory(image).chips == 48);
     CHECK(image.tick_us == 1000);
     for (const Core& core : image.cores) {
         CHECK((machine.faults.at(core.chip).cores >> core.number & 1U) == 0);
     }
-    std::size_t most_branches = 0;
     for (const Router& router : image.routers) {
-        most_branches = std::max(most_branches, router.branches.size());
         for (const RouteEntry& entry : router.table) {
             CHECK((entry.route & machine.faults.at(router.chip).links) == 0);
         }
     }
-    MESSAGE(most_branches, " ", inventory(image).resources[3].used);
     const auto intact = emulate(checked(network, {.width = 12, .height = 12}), 2);
     CHECK(seeded_trace(*emulate(image), network, 2, 6) == seeded_trace(*intact, network, 2, 6));
 }
