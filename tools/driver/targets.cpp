@@ -78,7 +78,6 @@ private:
     loihi::Image image_;
 };
 
-#ifdef WITH_SPINNAKER
 class SpinnakerConfiguration final : public Configuration {
 public:
     explicit SpinnakerConfiguration(spinnaker::Image image) : image_(std::move(image)) {}
@@ -137,7 +136,6 @@ public:
 private:
     spinnaker::Image image_;
 };
-#endif
 
 } // namespace
 
@@ -149,10 +147,8 @@ const TargetStages& stages_of(Target target) {
                      LoihiConfiguration::read},
         TargetStages{LoihiGraded, LoihiSpikes, LoihiConfiguration::configure<Loihi2>,
                      LoihiConfiguration::read},
-#ifdef WITH_SPINNAKER
         TargetStages{FilteredNeurons, FilteredNeurons, SpinnakerConfiguration::configure,
                      SpinnakerConfiguration::read},
-#endif
     };
     return table.at(static_cast<std::size_t>(target));
 }
