@@ -47,7 +47,8 @@ inline constexpr uint32_t base = 0x1F000000;
 inline constexpr uint32_t fiq_select = base + 0x0C;
 inline constexpr uint32_t enable = base + 0x10;
 inline constexpr uint32_t disable = base + 0x14;
-inline constexpr uint32_t vector = base + 0x30; ///< read to start a handler, and write to end it
+inline constexpr uint32_t vector = base + 0x30;       ///< read to start a handler, and write to end it
+inline constexpr uint32_t vector_mirror = 0xFFFFF030; ///< within reach of the IRQ vector
 inline constexpr uint32_t default_handler = base + 0x34;
 inline constexpr uint32_t handlers = base + 0x100;
 inline constexpr uint32_t sources = base + 0x200;
@@ -101,6 +102,7 @@ inline constexpr uint32_t physical_number = 0x2D;
 inline constexpr uint32_t state = 0x2E;
 inline constexpr uint32_t application = 0x2F;
 inline constexpr uint32_t mailbox_command = 0x38;
+inline constexpr uint32_t user_word = 0x70;
 } // namespace record
 
 enum class State : uint8_t {

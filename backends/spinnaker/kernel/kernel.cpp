@@ -37,8 +37,9 @@ uint32_t virtual_number() {
     return cell<uint8_t>(variables::virtual_numbers + physical_number());
 }
 
-volatile uint8_t& own_record(uint32_t field) {
-    return cell<uint8_t>(record::base + record::bytes * virtual_number() + field);
+template <typename T = uint8_t>
+volatile T& own_record(uint32_t field) {
+    return cell<T>(record::base + record::bytes * virtual_number() + field);
 }
 
 void set_state(State state) {
@@ -120,7 +121,7 @@ void record_and_move_on(Header& core) {
 void run_tick(Header& core) {
     const uint32_t started = cell(timer::first + timer::count);
     const uint32_t unsent = OneLane::sign(0 - core.progress.packets_left);
-    --core.job.ticks;
+    own_record<uint32_t>(record::user_word) = --core.job.ticks; // the host watches this
     follow_drift(core);
     count_late_packets(core);
     await_transfer();
