@@ -113,7 +113,9 @@ double fit(const Records& records, const Layout& layout) {
     }
     const bool both_split = std::min(named, layout.width) >= 2;
     const double agreement = named == layout.width ? 1 : (both_split ? 0.5 : 0.25);
-    return agreement * alike / static_cast<double>(last + 1 - layout.header);
+    // Decimal commas also split rows evenly, but leave the true delimiter inside the cells.
+    const bool leftover = records.cell(last, 0).find_first_of(";\t") != std::string_view::npos;
+    return (leftover ? 0.4 : 1) * agreement * alike / static_cast<double>(last + 1 - layout.header);
 }
 
 } // namespace

@@ -14,9 +14,12 @@ JsonValue parse(const std::string& text) {
 
 TEST_CASE("keys and values know their line and column, whatever the line ends and comments") {
     for (const std::string end : {"\n", "\r\n", "\r"}) {
-        const JsonValue root =
-            parse("\uFEFF{ // \"a\": [" + end + R"(  "é": 12, /* 3, */ "b":[1.5/**/,true,)" + end +
-                  R"(-3], "c": {"d": null}})");
+        std::string text = "\uFEFF";
+        for (const char* line :
+             {R"({ // "a": [)", R"(  "é": 12, /* 3, */ "b":[1.5/**/,true,)", R"(-3], "c": {"d": null}})"}) {
+            text += line + end;
+        }
+        const JsonValue root = parse(text);
         CHECK(to_string(root.where()) == "m.json:1:1");
         CHECK(to_string(root.at("é").key_where()) == "m.json:2:3");
         CHECK(to_string(root.at("é").where()) == "m.json:2:8");
