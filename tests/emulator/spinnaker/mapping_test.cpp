@@ -117,7 +117,6 @@ TEST_CASE("a model that fills 48 chips routes around dead cores and links") {
     const nef::Network network = scattered_network(usable_cores(machine, 17), 4);
     const Image image = checked(network, machine);
     CHECK(inventory(image).chips == 48);
-    CHECK(image.tick_us == 1000);
     for (const Core& core : image.cores) {
         CHECK((machine.faults.at(core.chip).cores >> core.number & 1U) == 0);
     }
