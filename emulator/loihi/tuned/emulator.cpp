@@ -25,8 +25,9 @@ public:
           history_(image, layout_), neurons_(image, layout_, meter_),
           learned_(image.learned.begin(), image.learned.end()), pacing_(layout_.host_words() * word_lanes),
           tallies_(make_tallies(layout_, meter_.routes(), workers_.threads())),
-          readouts_(make_readouts(image.probes, layout_)), probes_(image.probes.scales.size()),
-          readout_step_ns_(0.05 * static_cast<double>(image.probes.neurons.size() + 20 * probes_)) {
+          readouts_(make_readouts(image.probes, layout_, kernels_.vector_lanes, probe_tables_)),
+          probes_(image.probes.scales.size()),
+          readout_step_ns_(0.03 * static_cast<double>(image.probes.neurons.size() + 30 * probes_)) {
         GroupBuilder builder(image, layout_, kernels_.vector_lanes, weights_);
         for (const Stage& stage : partition(meter_.routes(), workers_.threads())) {
             std::vector<Task>& tasks = stages_.emplace_back();
@@ -140,7 +141,8 @@ private:
             if (job < tallies_.size()) {
                 kernels_.count(tallies_[job], history_, batch, meter_);
             } else {
-                kernels_.read(readouts_[job - tallies_.size()], layout_, history_, batch, trace, probes_);
+                kernels_.read(readouts_[job - tallies_.size()], probe_tables_.data(), layout_, history_,
+                              batch, trace, probes_);
             }
         });
         std::array<StepLoad, Batch::longest> loads;
@@ -170,6 +172,7 @@ private:
     std::vector<LearnedWeights> learned_;
     backends::loihi::SourcePacing pacing_;
     std::vector<Tally> tallies_;
+    AlignedVector<std::int32_t> probe_tables_;
     std::vector<Readout> readouts_;
     std::size_t probes_ = 0;
     double readout_step_ns_ = 0;

@@ -94,10 +94,4 @@ private:
     std::vector<Entry> entries_;
 };
 
-/// A weight to one sum.
-struct Point {
-    std::uint32_t target = 0;
-    std::int32_t weight = 0;
-};
-
 } // namespace sspmap::emulator::loihi::tuned

@@ -32,6 +32,8 @@ public:
     /// Which of a word's lanes sent something, by slot.
     [[nodiscard]] Bits* bits(std::size_t word) { return &bits_[word * stride_]; }
     [[nodiscard]] const Bits* bits(std::size_t word) const { return &bits_[word * stride_]; }
+    /// From one word's bits to the next word's.
+    [[nodiscard]] std::size_t stride() const { return stride_; }
     [[nodiscard]] bool sent(Lane lane, std::uint32_t slot) const {
         return (bits(lane / word_lanes)[slot] & bit_of(lane)) != 0;
     }

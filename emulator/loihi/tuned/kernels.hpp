@@ -24,8 +24,8 @@ struct Kernels {
     void (*step_group)(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
                        Batch batch) = nullptr;
     /// Writes some columns of a batch's trace, whose rows are `probes` long.
-    void (*read)(const Readout& readout, const Layout& layout, const History& history, Batch batch,
-                 float* trace, std::size_t probes) = nullptr;
+    void (*read)(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                 const History& history, Batch batch, float* trace, std::size_t probes) = nullptr;
     void (*count)(Tally& tally, const History& history, Batch batch, Meter& meter) = nullptr;
     /// Sums the tallies into one load for each step, and clears them.
     void (*find_loads)(std::span<Tally> tallies, const Routes& routes, std::span<StepLoad> loads) = nullptr;

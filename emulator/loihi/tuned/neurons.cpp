@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
-#include <string_view>
-#include <unordered_map>
 
 #include "emulator/loihi/graded_arithmetic.hpp"
+#include "emulator/loihi/tuned/pool.hpp"
 
 namespace sspmap::emulator::loihi::tuned {
 namespace {
@@ -19,29 +17,6 @@ using nef::loihi::state_limit;
 
 /// Stands for a wide current. Unless the decay forgets it all, it sends the next step to the integer update.
 constexpr float wide_mark = 0x1p60F;
-
-class RowPool {
-public:
-    explicit RowPool(std::vector<ParameterRow>& rows) : rows_(rows) {}
-
-    std::uint32_t place_of(const ParameterRow& row) {
-        const auto [known, fresh] =
-            places_.try_emplace(std::hash<std::string_view>()(bytes(row)), rows_.size());
-        if (!fresh && bytes(rows_[known->second]) == bytes(row)) {
-            return known->second;
-        }
-        rows_.push_back(row);
-        return rows_.size() - 1;
-    }
-
-private:
-    static std::string_view bytes(const ParameterRow& row) {
-        return {reinterpret_cast<const char*>(row.lanes.data()), sizeof row.lanes};
-    }
-
-    std::vector<ParameterRow>& rows_;
-    std::unordered_map<std::size_t, std::uint32_t> places_; ///< by hash
-};
 
 /// The sum of each neuron's synapses to itself.
 std::vector<std::int32_t> self_weights(const Image& image, const Core& core, SourceId first_source) {
@@ -59,34 +34,46 @@ std::vector<std::int32_t> self_weights(const Image& image, const Core& core, Sou
     return weights;
 }
 
+std::int32_t float_bits(std::int64_t value, std::int64_t unit = 1) {
+    return std::bit_cast<std::int32_t>(static_cast<float>(value) / static_cast<float>(unit));
+}
+
+std::int32_t from_float_bits(std::int32_t bits, std::int64_t unit = 1) {
+    return static_cast<std::int32_t>(std::bit_cast<float>(bits) * static_cast<float>(unit));
+}
+
 WordParameters describe_word(const Core& core, std::size_t first, const Word& word,
-                             std::span<const std::int32_t> self_weights, RowPool& pool) {
-    ParameterRow current_kept, voltage_kept, bias, threshold, self_weight, kind, shift;
-    Bits lif_lanes = 0;
+                             std::span<const std::int32_t> self_weights, Pool& pool) {
+    using Row = std::array<std::int32_t, word_lanes>;
+    Row current_kept{}, voltage_kept{}, bias{}, threshold{}, self_weight{}, kind{}, shift{};
+    WordParameters parameters{.uniform = word.sources == word_lanes && !word.graded()};
     for (std::size_t lane = 0; lane < word.sources; ++lane) {
         const Neuron& neuron = core.neurons[first + lane];
         const Profile& profile = core.profiles[neuron.profile];
         if (profile.kind != NeuronKind::Lif) {
-            kind.lanes[lane] = std::bit_cast<float>(static_cast<std::int32_t>(profile.kind));
-            shift.lanes[lane] =
-                std::bit_cast<float>(profile.kind == NeuronKind::GradedProduct ? profile.shift : 0);
+            kind[lane] = static_cast<std::int32_t>(profile.kind);
+            shift[lane] = profile.kind == NeuronKind::GradedProduct ? profile.shift : 0;
             continue;
         }
-        lif_lanes |= bit_of(lane);
-        current_kept.lanes[lane] = static_cast<float>(decay_unit - 1 - profile.current_decay) / decay_unit;
-        voltage_kept.lanes[lane] = static_cast<float>(decay_unit - profile.voltage_decay) / decay_unit;
-        bias.lanes[lane] = static_cast<float>(neuron.bias_mantissa * (1 << neuron.bias_exponent));
-        threshold.lanes[lane] = static_cast<float>(core.thresholds[neuron.threshold] * input_scale);
-        self_weight.lanes[lane] = std::bit_cast<float>(self_weights[first + lane]);
+        current_kept[lane] = float_bits(decay_unit - 1 - profile.current_decay, decay_unit);
+        voltage_kept[lane] = float_bits(decay_unit - profile.voltage_decay, decay_unit);
+        bias[lane] = float_bits(neuron.bias_mantissa * (1 << neuron.bias_exponent));
+        threshold[lane] = float_bits(core.thresholds[neuron.threshold] * input_scale);
+        self_weight[lane] = self_weights[first + lane];
+        parameters.lif_lanes |= bit_of(lane);
+        parameters.uniform = parameters.uniform && neuron.profile == core.neurons[first].profile &&
+                             neuron.threshold == core.neurons[first].threshold;
     }
-    return {pool.place_of(current_kept),
-            pool.place_of(voltage_kept),
-            pool.place_of(bias),
-            pool.place_of(threshold),
-            pool.place_of(self_weight),
-            word.graded() ? pool.place_of(kind) : 0,
-            word.graded() ? pool.place_of(shift) : 0,
-            lif_lanes};
+    parameters.current_kept = pool.place_of(current_kept);
+    parameters.voltage_kept = pool.place_of(voltage_kept);
+    parameters.bias = pool.place_of(bias);
+    parameters.threshold = pool.place_of(threshold);
+    parameters.self_weight = pool.place_of(self_weight);
+    if (word.graded()) {
+        parameters.kind = pool.place_of(kind);
+        parameters.shift = pool.place_of(shift);
+    }
+    return parameters;
 }
 
 } // namespace
@@ -94,7 +81,7 @@ WordParameters describe_word(const Core& core, std::size_t first, const Word& wo
 Neurons::Neurons(const Image& image, const Layout& layout, Meter& meter)
     : layout_(layout), meter_(meter), parameters_(layout.host_words()), states_(layout.words.size()),
       wide_currents_(layout.words.size()) {
-    RowPool pool(rows_);
+    Pool pool(rows_);
     bool second_ports = layout.graded_words > 0;
     for (std::size_t index = 0; index < image.cores.size(); ++index) {
         const Core& core = image.cores[index];
@@ -116,13 +103,14 @@ Bits Neurons::update_exactly(std::size_t word, std::uint32_t first_lane) {
     for (Bits left = own.lif_lanes >> first_lane << first_lane; left != 0; left &= left - 1) {
         const std::uint32_t at = std::countr_zero(left);
         const Lane lane = word * word_lanes + at;
-        const nef::LoihiLif lif{static_cast<int>(decay_unit - 1 - row(own.current_kept)[at] * decay_unit),
-                                static_cast<int>(decay_unit - row(own.voltage_kept)[at] * decay_unit),
-                                static_cast<int>(row(own.threshold)[at] / input_scale)};
+        const nef::LoihiLif lif{
+            static_cast<int>(decay_unit - 1 - from_float_bits(row(own.current_kept)[at], decay_unit)),
+            static_cast<int>(decay_unit - from_float_bits(row(own.voltage_kept)[at], decay_unit)),
+            static_cast<int>(from_float_bits(row(own.threshold)[at]) / input_scale)};
         LifState state = state_of(lane);
-        const auto outcome = nef::loihi::step(state, lif, inputs_[lane], static_cast<int>(row(own.bias)[at]));
+        const auto outcome = nef::loihi::step(state, lif, inputs_[lane], from_float_bits(row(own.bias)[at]));
         set_state(lane, state);
-        inputs_[lane] = outcome.spiked ? std::bit_cast<std::int32_t>(row(own.self_weight)[at]) : 0;
+        inputs_[lane] = outcome.spiked ? row(own.self_weight)[at] : 0;
         spikes |= outcome.spiked ? bit_of(lane) : 0;
         overflows |= outcome.overflowed ? bit_of(lane) : 0;
     }

@@ -12,21 +12,19 @@
 
 namespace sspmap::emulator::loihi::tuned {
 
-/// One parameter of each lane of a word: a float, or the bits of an integer. Equal rows are kept once, so
-/// repeated ensembles stay in the cache.
-struct alignas(64) ParameterRow {
-    std::array<float, word_lanes> lanes{};
-};
-
-/// The parameters of a word, as places among the rows. Lanes that hold no LIF neuron never spike.
+/// The parameters of a word, as places of rows that have a number for each lane. Lanes that hold no LIF
+/// neuron never spike.
 struct WordParameters {
+    // The bits of floats:
     std::uint32_t current_kept = 0; ///< the share that survives a step
     std::uint32_t voltage_kept = 0;
     std::uint32_t bias = 0;
     std::uint32_t threshold = 0;
+    // Integers:
     std::uint32_t self_weight = 0;
     std::uint32_t kind = 0;  ///< NeuronKind, in a graded word
     std::uint32_t shift = 0; ///< of a product
+    bool uniform = false;    ///< 64 LIF neurons with the same decays and threshold
     Bits lif_lanes = 0;
 };
 
@@ -52,7 +50,7 @@ public:
 
     [[nodiscard]] const Word& word(std::size_t index) const { return layout_.words[index]; }
     [[nodiscard]] const WordParameters& parameters(std::size_t word) const { return parameters_[word]; }
-    [[nodiscard]] const float* row(std::uint32_t place) const { return rows_[place].lanes.data(); }
+    [[nodiscard]] const std::int32_t* row(std::uint32_t place) const { return &rows_[place]; }
     [[nodiscard]] WordState& state(std::size_t word) { return states_[word]; }
     /// The sums for the coming step by lane, and after them those of the second ports.
     [[nodiscard]] std::int32_t* inputs() { return inputs_.data(); }
@@ -72,7 +70,7 @@ private:
 
     const Layout& layout_;
     Meter& meter_;
-    std::vector<ParameterRow> rows_;
+    AlignedVector<std::int32_t> rows_;
     std::vector<WordParameters> parameters_;
     std::vector<WordState> states_;
     AlignedVector<std::int32_t> inputs_;

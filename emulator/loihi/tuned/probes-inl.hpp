@@ -31,24 +31,35 @@ HWY_INLINE hn::Vec<Counts> load_halves(const Bits* sent, bool upper) {
 #endif
 }
 
+HWY_INLINE hn::Vec<Ints> look_up(const std::int32_t* table, hn::Vec<Counts> bits, std::uint32_t shift) {
+    const Ints ints;
+#if HWY_TARGET == HWY_SCALAR
+    return hn::Set(ints, table[hn::GetLane(bits) >> shift & 1U]);
+#else
+    const Counts counts;
+    const auto patterns =
+        hn::And(hn::Shr(bits, hn::Set(counts, shift)), hn::Set(counts, hn::Lanes(counts) - 1));
+    return hn::TableLookupLanes(hn::Load(ints, table), hn::IndicesFromVec(ints, hn::BitCast(ints, patterns)));
+#endif
+}
+
 /// Adds the weights of the terms that spiked to each step's sum.
-HWY_INLINE void add_piece(std::span<const Readout::Term> terms, const Bits* sent, bool upper,
-                          std::size_t steps, ByStep<double>& sums) {
+HWY_INLINE void add_piece(std::span<const Readout::Term> terms, const std::int32_t* tables, const Bits* sent,
+                          bool upper, std::size_t steps, ByStep<double>& sums) {
     const Ints ints;
     const Doubles doubles;
     const std::size_t lanes = hn::Lanes(ints);
     ByStep<std::int32_t> partial;
     for (std::size_t step = 0; step < steps; step += 2 * lanes) {
-        const auto early = hn::BitCast(ints, load_halves(sent + step, upper));
-        const auto late = hn::BitCast(ints, load_halves(sent + step + lanes, upper));
+        const auto early = load_halves(sent + step, upper);
+        const auto late = load_halves(sent + step + lanes, upper);
         auto early_sum = hn::Zero(ints);
         auto late_sum = hn::Zero(ints);
-#pragma GCC unroll 2
+
         for (const Readout::Term& term : terms) {
-            const auto bit = hn::Set(ints, static_cast<std::int32_t>(term.bit));
-            const auto weight = hn::Set(ints, term.weight);
-            early_sum = hn::Add(early_sum, hn::IfThenElseZero(hn::TestBit(early, bit), weight));
-            late_sum = hn::Add(late_sum, hn::IfThenElseZero(hn::TestBit(late, bit), weight));
+
+            early_sum = hn::Add(early_sum, look_up(tables + term.first_weight, early, term.shift));
+            late_sum = hn::Add(late_sum, look_up(tables + term.first_weight, late, term.shift));
         }
         hn::Store(early_sum, ints, &partial[step]);
         hn::Store(late_sum, ints, &partial[step + lanes]);
@@ -77,8 +88,8 @@ inline void sum_graded(std::span<const Readout::GradedTerm> terms, const Layout&
     }
 }
 
-inline void read(const Readout& readout, const Layout& layout, const History& history, Batch batch,
-                 float* trace, std::size_t probes) {
+inline void read(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                 const History& history, Batch batch, float* trace, std::size_t probes) {
     const Doubles doubles;
     std::array<ByStep<double>, Readout::most_probes> sums;
     std::size_t piece = 0;
@@ -91,7 +102,7 @@ inline void read(const Readout& readout, const Layout& layout, const History& hi
         }
         for (; piece < probe.end_piece; term = readout.pieces[piece++].end_term) {
             const auto [half_word, end_term] = readout.pieces[piece];
-            add_piece(std::span(readout.terms).subspan(term, end_term - term),
+            add_piece(std::span(readout.terms).subspan(term, end_term - term), tables,
                       history.bits(half_word / 2) + batch.first_slot, half_word % 2 == 1, batch.steps,
                       sums[index]);
         }

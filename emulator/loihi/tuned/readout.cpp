@@ -1,9 +1,13 @@
 #include "emulator/loihi/tuned/readout.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 #include <limits>
 #include <span>
+
+#include "emulator/loihi/tuned/pool.hpp"
 
 namespace sspmap::emulator::loihi::tuned {
 namespace {
@@ -11,24 +15,60 @@ namespace {
 /// The sums of pieces are added as doubles, which is exact for this many.
 constexpr std::size_t most_terms_in_pieces = std::size_t{1} << 22U;
 
-void add_pieces(Readout& readout, std::span<const SourceId> neurons, std::span<const std::int32_t> weights,
-                const Layout& layout) {
-    std::int64_t room = -1;
-    for (std::size_t entry = 0; entry < neurons.size(); ++entry) {
-        const Lane lane = layout.lanes[neurons[entry]];
-        room -= std::abs(std::int64_t{weights[entry]});
-        if (room < 0 || readout.pieces.back().half_word != lane / Readout::half_lanes) {
-            readout.pieces.push_back({lane / Readout::half_lanes});
-            room = std::numeric_limits<std::int32_t>::max() - std::abs(std::int64_t{weights[entry]});
+class TermBuilder {
+public:
+    TermBuilder(const Layout& layout, std::uint32_t vector_lanes, AlignedVector<std::int32_t>& weights)
+        : layout_(layout), pool_(weights), table_(std::max(vector_lanes, 2U)),
+          term_lanes_(std::countr_zero(table_.size())) {}
+
+    void add_probe(Readout& readout, std::span<const SourceId> neurons,
+                   std::span<const std::int32_t> weights) {
+        constexpr std::int64_t full = std::numeric_limits<std::int32_t>::max();
+        std::int64_t room = -1;
+        for (std::size_t entry = 0; entry < neurons.size();) {
+            const Lane first = layout_.lanes[neurons[entry]];
+            const std::uint32_t half_word = first / Readout::half_lanes;
+            room -= std::abs(std::int64_t{weights[entry]});
+            if (room < 0 || readout.pieces.back().half_word != half_word) {
+                readout.pieces.push_back({half_word});
+                room = full - std::abs(std::int64_t{weights[entry]});
+            }
+            const Lane end = std::min(first + term_lanes_, (half_word + 1) * Readout::half_lanes);
+            TermWeights own{weights[entry]};
+            for (++entry; entry < neurons.size(); ++entry) {
+                const Lane lane = layout_.lanes[neurons[entry]];
+                if (lane < first || lane >= end || room < std::abs(std::int64_t{weights[entry]})) {
+                    break;
+                }
+                room -= std::abs(weights[entry]);
+                own[lane - first] += weights[entry];
+            }
+            readout.terms.push_back({first % Readout::half_lanes, table_for(own)});
+            readout.pieces.back().end_term = readout.terms.size();
         }
-        readout.terms.push_back({1U << (lane % Readout::half_lanes), weights[entry]});
-        readout.pieces.back().end_term = readout.terms.size();
     }
-}
+
+private:
+    using TermWeights = std::array<std::int32_t, 4>;
+
+    std::uint32_t table_for(const TermWeights& weights) {
+        for (std::size_t pattern = 1; pattern < table_.size(); ++pattern) {
+            table_[pattern] = table_[pattern & (pattern - 1)] + weights[std::countr_zero(pattern)];
+        }
+        return pool_.place_of(table_);
+    }
+
+    const Layout& layout_;
+    Pool pool_;
+    std::vector<std::int32_t> table_;
+    std::uint32_t term_lanes_;
+};
 
 } // namespace
 
-std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const Layout& layout) {
+std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const Layout& layout,
+                                   std::uint32_t vector_lanes, AlignedVector<std::int32_t>& tables) {
+    TermBuilder terms(layout, vector_lanes, tables);
     const auto in_graded_word = [&](SourceId neuron) {
         return layout.words[layout.lanes[neuron] / word_lanes].graded();
     };
@@ -36,9 +76,8 @@ std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const 
     for (std::uint32_t probe = 0; probe < probes.scales.size(); ++probe) {
         const std::uint32_t first = probes.first_entries[probe];
         if (probe % Readout::most_probes == 0) {
-            const std::size_t end = std::min<std::size_t>(probe + Readout::most_probes, probes.scales.size());
+
             readouts.push_back({.first_probe = probe});
-            readouts.back().terms.reserve(probes.first_entries[end] - first);
         }
         Readout& readout = readouts.back();
         const auto neurons =
@@ -50,7 +89,7 @@ std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const 
                 readout.graded_terms.push_back({layout.lanes[neurons[entry]], weights[entry]});
             }
         } else {
-            add_pieces(readout, neurons, weights, layout);
+            terms.add_probe(readout, neurons, weights);
         }
         readout.probes.push_back({static_cast<std::uint32_t>(readout.pieces.size()),
                                   static_cast<std::uint32_t>(readout.graded_terms.size()),

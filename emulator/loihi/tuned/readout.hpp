@@ -13,9 +13,11 @@ struct Readout {
     static constexpr std::uint32_t most_probes = 16;
     static constexpr std::uint32_t half_lanes = word_lanes / 2;
 
+    /// A few neighbouring neurons. Its table has their summed weights for each pattern of spikes, and is one
+    /// vector long, so a shuffle looks up many steps at once.
     struct Term {
-        std::uint32_t bit = 0; ///< as a mask of the half word
-        std::int32_t weight = 0;
+        std::uint32_t shift = 0;
+        std::uint32_t first_weight = 0;
     };
     /// Terms from one half word whose sum fits 32 bits.
     struct Piece {
@@ -40,6 +42,9 @@ struct Readout {
     std::vector<GradedTerm> graded_terms;
 };
 
-[[nodiscard]] std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const Layout& layout);
+/// The readouts keep their tables in `tables`.
+[[nodiscard]] std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const Layout& layout,
+                                                 std::uint32_t vector_lanes,
+                                                 AlignedVector<std::int32_t>& tables);
 
 } // namespace sspmap::emulator::loihi::tuned

@@ -43,40 +43,49 @@ inline void send_from_host(backends::loihi::SourcePacing& pacing, std::uint32_t 
 
 /// The update of nef::loihi::step, for as long as nothing overflows. Rounding must be set toward zero.
 /// A neuron that spikes starts its next input with its weight to itself.
+template <bool uniform>
 HWY_INLINE Bits update_lif(Neurons& neurons, std::size_t word) {
     const Floats floats;
     const Ints ints;
     const WordParameters& own = neurons.parameters(word);
-    const float* const current_kept = neurons.row(own.current_kept);
-    const float* const voltage_kept = neurons.row(own.voltage_kept);
-    const float* const bias = neurons.row(own.bias);
-    const float* const threshold = neurons.row(own.threshold);
-    const float* const self_weight = neurons.row(own.self_weight);
+    const auto load = [&](const std::int32_t* row)
+                          HWY_ATTR { return hn::BitCast(floats, hn::Load(ints, row)); };
+    const std::int32_t* const biases = neurons.row(own.bias);
+    const std::int32_t* const self_weights = neurons.row(own.self_weight);
     float* const currents = neurons.state(word).currents.data();
     float* const voltages = neurons.state(word).voltages.data();
     std::int32_t* const inputs = neurons.inputs() + word * word_lanes;
     const auto scale = hn::Set(floats, nef::loihi::input_scale);
     const auto limit = hn::Set(floats, nef::loihi::state_limit);
+    const std::int32_t* const current_kepts = neurons.row(own.current_kept);
+    const std::int32_t* const voltage_kepts = neurons.row(own.voltage_kept);
+    const std::int32_t* const thresholds = neurons.row(own.threshold);
+    auto current_kept = load(current_kepts);
+    auto voltage_kept = load(voltage_kepts);
+    auto threshold = load(thresholds);
     const std::size_t end = std::bit_width(own.lif_lanes);
     Bits spikes = 0;
 #pragma GCC unroll 8
     for (std::size_t lane = 0; lane < word_lanes; lane += hn::Lanes(floats)) {
-        if (lane >= end) {
-            break;
+        if constexpr (!uniform) {
+            if (lane >= end) {
+                break;
+            }
+            current_kept = load(current_kepts + lane);
+            voltage_kept = load(voltage_kepts + lane);
+            threshold = load(thresholds + lane);
         }
-        const auto current = hn::MulAdd(
-            hn::ConvertTo(floats, hn::Load(ints, inputs + lane)), scale,
-            hn::Trunc(hn::Mul(hn::Load(floats, currents + lane), hn::Load(floats, current_kept + lane))));
-        const auto kept =
-            hn::Trunc(hn::Mul(hn::Load(floats, voltages + lane), hn::Load(floats, voltage_kept + lane)));
-        const auto voltage = hn::Add(hn::Add(kept, hn::Load(floats, bias + lane)), current);
+        const auto current = hn::MulAdd(hn::ConvertTo(floats, hn::Load(ints, inputs + lane)), scale,
+                                        hn::Trunc(hn::Mul(hn::Load(floats, currents + lane), current_kept)));
+        const auto kept = hn::Trunc(hn::Mul(hn::Load(floats, voltages + lane), voltage_kept));
+        const auto voltage = hn::Add(hn::Add(kept, load(biases + lane)), current);
         if (HWY_UNLIKELY(bits_of(floats, hn::Ge(hn::Max(hn::Abs(current), hn::Abs(voltage)), limit)) != 0)) {
             return spikes | neurons.update_exactly(word, lane);
         }
-        const auto spiked = hn::Gt(voltage, hn::Load(floats, threshold + lane));
+        const auto spiked = hn::Gt(voltage, threshold);
         hn::Store(current, floats, currents + lane);
         hn::Store(hn::IfThenZeroElse(spiked, voltage), floats, voltages + lane);
-        hn::Store(hn::BitCast(ints, hn::IfThenElseZero(spiked, hn::Load(floats, self_weight + lane))), ints,
+        hn::Store(hn::BitCast(ints, hn::IfThenElseZero(spiked, load(self_weights + lane))), ints,
                   inputs + lane);
         spikes |= bits_of(floats, spiked) << lane;
     }
@@ -88,22 +97,21 @@ HWY_INLINE Bits update_graded(Neurons& neurons, std::size_t word, std::int32_t* 
     using backends::loihi::NeuronKind;
     const Floats floats;
     const Ints ints;
-    const float* const kinds = neurons.row(neurons.parameters(word).kind);
-    const float* const shifts = neurons.row(neurons.parameters(word).shift);
+    const std::int32_t* const kinds = neurons.row(neurons.parameters(word).kind);
+    const std::int32_t* const shifts = neurons.row(neurons.parameters(word).shift);
     std::int32_t* const firsts = neurons.inputs() + word * word_lanes;
     std::int32_t* const seconds = firsts + neurons.second_port();
     const auto one = hn::Set(ints, 1);
     Bits sent = 0;
     Bits overflows = 0;
     for (std::size_t lane = 0, end = neurons.word(word).sources; lane < end; lane += hn::Lanes(ints)) {
-        const auto kind = hn::BitCast(ints, hn::Load(floats, kinds + lane));
+        const auto kind = hn::Load(ints, kinds + lane);
         const auto is_lif = hn::Eq(kind, hn::Set(ints, static_cast<int>(NeuronKind::Lif)));
         const auto is_product = hn::Eq(kind, hn::Set(ints, static_cast<int>(NeuronKind::GradedProduct)));
         const auto input = hn::Load(ints, firsts + lane);
         const auto first = hn::IfThenZeroElse(is_lif, input);
         const auto second = hn::IfThenElse(is_product, hn::Load(ints, seconds + lane), one);
-        const auto value =
-            hn::Shr(hn::Mul(first, second), hn::BitCast(ints, hn::Load(floats, shifts + lane)));
+        const auto value = hn::Shr(hn::Mul(first, second), hn::Load(ints, shifts + lane));
         const auto payload = hn::IfThenZeroElse(hn::Eq(value, hn::Set(ints, INT32_MIN)), value);
         hn::Store(hn::IfThenElseZero(is_lif, input), ints, firsts + lane);
         hn::Store(hn::Zero(ints), ints, seconds + lane);
@@ -125,11 +133,15 @@ HWY_INLINE Bits update_graded(Neurons& neurons, std::size_t word, std::int32_t* 
 
 HWY_NOINLINE inline void update(const Group& group, Neurons& neurons, History& history, std::uint32_t slot) {
     for (const std::uint32_t word : group.words) {
+        if (neurons.parameters(word).uniform) {
+            history.bits(word)[slot] = update_lif<true>(neurons, word);
+            continue;
+        }
         Bits sent = 0;
         if (const Word& own = neurons.word(word); own.graded()) {
             sent = update_graded(neurons, word, history.payloads(own.graded_index, slot));
         }
-        history.bits(word)[slot] = sent | update_lif(neurons, word);
+        history.bits(word)[slot] = sent | update_lif<false>(neurons, word);
     }
 }
 

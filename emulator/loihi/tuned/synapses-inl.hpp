@@ -56,8 +56,31 @@ HWY_INLINE void for_each_due(const Fan<Item>& fan, const History& history, std::
     }
 }
 
+HWY_INLINE void add_lookups(std::span<const Lookup> lookups, const std::int32_t* weights,
+                            const History& history, std::uint32_t slot, std::int32_t* inputs) {
+    const Ints ints;
+    const Bits* const sent = history.bits(0) + history.slot_before(slot, 1);
+    const std::size_t stride = history.stride();
+    for (const Lookup& lookup : lookups) {
+        const std::size_t length = lookup.length;
+        const auto row_of = [&](const Lookup::Table& table) HWY_ATTR {
+            return weights + table.first_weight +
+                   (sent[table.word * stride] >> table.shift & table.mask) * length;
+        };
+        const std::int32_t* const first = row_of(lookup.tables[0]);
+        const std::int32_t* const second = row_of(lookup.tables[1]);
+        std::int32_t* const sums = inputs + lookup.target;
+#pragma GCC unroll 2
+        for (std::size_t at = 0; at < length; at += hn::Lanes(ints)) {
+            const auto added = hn::Add(hn::Load(ints, first + at), hn::Load(ints, second + at));
+            hn::Store(hn::Add(hn::Load(ints, sums + at), added), ints, sums + at);
+        }
+    }
+}
+
 HWY_NOINLINE inline void deliver(const Group& group, const std::int32_t* all_weights, const History& history,
                                  std::uint32_t slot, std::int32_t* inputs) {
+    add_lookups(group.lookups, all_weights, history, slot, inputs);
     for_each_due(group.runs, history, slot, [=](const Run run, auto payload) HWY_ATTR {
         const Ints ints;
         const std::int32_t* const weights = all_weights + run.first_weight;
