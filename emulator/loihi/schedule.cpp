@@ -73,9 +73,14 @@ public:
 
     /// Lists the messages of each core in the order that it makes them.
     void list_messages(std::span<const Spike> spikes, const Costs& costs) {
-        messages_.reserve(spikes.size());
+
         auto spike = spikes.begin();
         const SourceId first_neuron = routes_.first_source(0);
+        std::size_t most_messages = 0;
+        for (const Spike& each : spikes) {
+            most_messages += routes_.of(first_neuron + each.neuron).reaches.size();
+        }
+        messages_.reserve(most_messages);
         for (std::uint32_t core = 0; core < routes_.cores(); ++core) {
             const std::size_t first = messages_.size();
             const SourceId end = routes_.first_source(core + 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <numeric>
@@ -21,10 +22,14 @@ struct Feed {
 /// What the messages from some sources do to one reader: a row of items for each source and delay.
 template <typename Item>
 struct Fan {
+    static constexpr std::size_t longest_usual_row = 64;
+
     std::vector<Feed> plain_feeds;
     std::vector<Feed> graded_feeds;
     std::vector<std::uint32_t> first_items; ///< of each row, and then the number of items
-    std::vector<Item> items;
+    std::vector<Item>
+        items; ///< and spare ones, so that any row can be read as if it were the longest usual one
+    std::size_t usual_row = 0; ///< a length that few rows pass
 };
 
 /// Sorts items into fans, in linear time.
@@ -43,10 +48,12 @@ public:
     Fan<Item> take() {
         Fan<Item> fan;
         std::uint32_t rows = 0;
+        std::size_t senders = 0;
         for (Feed& feed : feeds_) {
             feed.row_of_lane_0 = rows - std::countr_zero(feed.mask);
             rows = feed.row_of_lane_0 + std::bit_width(feed.mask);
             (feed.graded_index == Word::plain ? fan.plain_feeds : fan.graded_feeds).push_back(feed);
+            senders += std::popcount(feed.mask);
             latest_feeds_[feed.word] = none;
         }
         const auto row_of = [&](const Entry& entry) { return feeds_[entry.feed].row_of_lane_0 + entry.lane; };
@@ -55,7 +62,8 @@ public:
             ++fan.first_items[row_of(entry) + 2];
         }
         std::partial_sum(fan.first_items.begin(), fan.first_items.end(), fan.first_items.begin());
-        fan.items.resize(entries_.size());
+        fan.items.resize(entries_.empty() ? 0 : entries_.size() + Fan<Item>::longest_usual_row);
+        fan.usual_row = std::min(entries_.size() * 4 / (3 * senders + 1), Fan<Item>::longest_usual_row);
         for (const Entry& entry : entries_) {
             fan.items[fan.first_items[row_of(entry) + 1]++] = entry.item;
         }

@@ -12,10 +12,10 @@
 
 namespace sspmap::emulator::loihi::tuned {
 
-/// A weight to one sum.
+/// A weight to one sum. It has no initialisers, so that a buffer of them costs nothing to make.
 struct Point {
-    Lane target = 0;
-    std::int32_t weight = 0;
+    Lane target;
+    std::int32_t weight;
 };
 
 /// Weights to consecutive sums, padded with zeros to whole aligned vectors: a load that straddled two recent

@@ -21,7 +21,9 @@ void step_group(const Group& group, const std::int32_t* weights, Neurons& neuron
     const int rounding = std::fegetround();
     std::fesetround(FE_TOWARDZERO);
     for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
-        deliver(group, weights, history, slot, neurons.inputs());
+        add_lookups(group.lookups, weights, history, slot, neurons.inputs());
+        add_runs(group.runs, weights, history, slot, neurons.inputs());
+        add_points(group.points, history, slot, neurons.inputs());
         update(group, neurons, history, slot);
     }
     std::fesetround(rounding);

@@ -6,9 +6,9 @@
 #define SSPMAP_LOIHI_SYNAPSES_INL
 #endif
 
-#include <type_traits>
-
-#include <hwy/cache_control.h>
+#include <algorithm>
+#include <span>
+#include <utility>
 
 #include "emulator/loihi/tuned/kernels.hpp"
 #include "emulator/loihi/tuned/vectors-inl.hpp"
@@ -16,59 +16,130 @@
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
 
-/// Calls `apply(item, payload)` for each item of each source whose message is due at `slot`.
-template <typename Item, typename Apply>
-HWY_INLINE void for_each_due(const Fan<Item>& fan, const History& history, std::uint32_t slot, Apply apply) {
-    const std::uint32_t* const firsts = fan.first_items.data();
-    const Item* const items = fan.items.data();
-    const auto apply_row = [&](std::size_t row, auto payload) HWY_ATTR {
-        for (const Item *item = items + firsts[row], *end = items + firsts[row + 1]; item != end; ++item) {
-            apply(*item, payload);
-        }
-    };
+template <typename Item>
+HWY_INLINE std::span<const Item> row_of(const Fan<Item>& fan, std::uint32_t row) {
+    return {fan.items.data() + fan.first_items[row], fan.items.data() + fan.first_items[row + 1]};
+}
+
+/// Calls `take(rows)` with lists of the rows whose spikes are due at `slot`.
+template <typename Take>
+HWY_INLINE void for_due_spikes(std::span<const Feed> feeds, const History& history, std::uint32_t slot,
+                               Take take) {
     constexpr std::size_t list_length = 128;
-    constexpr std::size_t bytes_in_cache = 1 << 17;
     std::uint32_t rows[list_length + word_lanes];
-    for (auto feed = fan.plain_feeds.begin(); feed != fan.plain_feeds.end();) {
+    for (auto feed = feeds.begin(); feed != feeds.end();) {
         std::uint32_t* end = rows;
-        for (; feed != fan.plain_feeds.end() && end < rows + list_length; ++feed) {
+        for (; feed != feeds.end() && end < rows + list_length; ++feed) {
             const Bits due =
                 history.bits(feed->word)[history.slot_before(slot, feed->steps_back)] & feed->mask;
             end = list_bits(due, feed->row_of_lane_0, end);
         }
-        if (fan.items.size() * sizeof(Item) > bytes_in_cache) {
-            for (const std::uint32_t* row = rows; row != end; ++row) {
-                hwy::Prefetch(items + firsts[*row]);
-                hwy::Prefetch(items + firsts[*row + 1] - 1);
-            }
-        }
-        for (const std::uint32_t* row = rows; row != end; ++row) {
-            apply_row(*row, std::integral_constant<std::int32_t, 1>());
-        }
+        take(std::span<const std::uint32_t>(rows, end));
     }
-    for (const Feed& feed : fan.graded_feeds) {
+}
+
+/// Calls `take(row, payload)` for each graded message that is due at `slot`.
+template <typename Take>
+HWY_INLINE void for_due_payloads(std::span<const Feed> feeds, const History& history, std::uint32_t slot,
+                                 Take take) {
+    for (const Feed feed : feeds) {
         const std::uint32_t sent_at = history.slot_before(slot, feed.steps_back);
         const std::int32_t* const payloads = history.payloads(feed.graded_index, sent_at);
         for (Bits due = history.bits(feed.word)[sent_at] & feed.mask; due != 0; due &= due - 1) {
             const std::uint32_t lane = std::countr_zero(due);
-            apply_row(feed.row_of_lane_0 + lane, payloads[lane]);
+            take(feed.row_of_lane_0 + lane, payloads[lane]);
         }
     }
 }
 
-HWY_INLINE void add_lookups(std::span<const Lookup> lookups, const std::int32_t* weights,
-                            const History& history, std::uint32_t slot, std::int32_t* inputs) {
+template <typename Scale>
+HWY_INLINE void add_row(std::span<const Run> runs, const std::int32_t* all_weights, std::int32_t* inputs,
+                        Scale scale) {
+    const Ints ints;
+    for (const Run run : runs) {
+        const std::int32_t* const weights = all_weights + run.first_weight;
+        std::int32_t* const sums = inputs + run.target;
+        std::size_t at = 0;
+        do {
+            hn::Store(hn::Add(hn::Load(ints, sums + at), scale(hn::Load(ints, weights + at))), ints,
+                      sums + at);
+            at += hn::Lanes(ints);
+        } while (at < run.length);
+    }
+}
+
+HWY_NOINLINE inline void add_runs(const Fan<Run>& fan, const std::int32_t* weights, const History& history,
+                                  std::uint32_t slot, std::int32_t* inputs) {
+    for_due_spikes(fan.plain_feeds, history, slot, [&](std::span<const std::uint32_t> rows) HWY_ATTR {
+        for (const std::uint32_t row : rows) {
+            add_row(row_of(fan, row), weights, inputs, [](auto added) HWY_ATTR { return added; });
+        }
+    });
+    for_due_payloads(fan.graded_feeds, history, slot, [&](std::uint32_t row, std::int32_t payload) HWY_ATTR {
+        add_row(row_of(fan, row), weights, inputs,
+                [=](auto added) HWY_ATTR { return hn::Mul(added, hn::Set(Ints(), payload)); });
+    });
+}
+
+/// The sums are unsigned, because they wrap around.
+HWY_INLINE void scatter(std::span<const Point> points, std::uint32_t* sums) {
+#pragma GCC unroll 4
+    for (const Point point : points) {
+        sums[point.target] += point.weight;
+    }
+}
+
+/// Rows differ in length, so a loop over each would end in a branch that cannot be predicted, and hold up the
+/// fetching of the next. They are copied end to end first, all as if they were of the usual length.
+HWY_INLINE void scatter_rows(const Fan<Point>& fan, std::span<const std::uint32_t> rows,
+                             std::uint32_t* sums) {
+    constexpr std::size_t room = 1024;
+    constexpr std::size_t piece = 4;
+    Point joined[room + Fan<Point>::longest_usual_row + piece];
+    std::size_t count = 0;
+    const std::size_t usual = fan.usual_row;
+    for (const std::uint32_t row : rows) {
+        const std::span<const Point> points = row_of(fan, row);
+        if (points.size() > Fan<Point>::longest_usual_row) {
+            scatter(points, sums);
+            continue;
+        }
+        for (std::size_t at = 0, end = std::max(points.size(), usual); at < end; at += piece) {
+            hwy::CopyBytes<piece * sizeof(Point)>(points.data() + at, joined + count + at);
+        }
+        count += points.size();
+        if (count >= room) {
+            scatter({joined, std::exchange(count, 0)}, sums);
+        }
+    }
+    scatter({joined, count}, sums);
+}
+
+HWY_NOINLINE inline void add_points(const Fan<Point>& fan, const History& history, std::uint32_t slot,
+                                    std::int32_t* inputs) {
+    auto* const sums = reinterpret_cast<std::uint32_t*>(inputs);
+    for_due_spikes(fan.plain_feeds, history, slot,
+                   [&](std::span<const std::uint32_t> rows) HWY_ATTR { scatter_rows(fan, rows, sums); });
+    for_due_payloads(fan.graded_feeds, history, slot, [&](std::uint32_t row, std::int32_t payload) HWY_ATTR {
+        for (const Point point : row_of(fan, row)) {
+            sums[point.target] += static_cast<std::uint32_t>(point.weight) * payload;
+        }
+    });
+}
+
+HWY_NOINLINE inline void add_lookups(std::span<const Lookup> lookups, const std::int32_t* weights,
+                                     const History& history, std::uint32_t slot, std::int32_t* inputs) {
     const Ints ints;
     const Bits* const sent = history.bits(0) + history.slot_before(slot, 1);
     const std::size_t stride = history.stride();
     for (const Lookup& lookup : lookups) {
         const std::size_t length = lookup.length;
-        const auto row_of = [&](const Lookup::Table& table) HWY_ATTR {
+        const auto pick = [&](const Lookup::Table& table) HWY_ATTR {
             return weights + table.first_weight +
                    (sent[table.word * stride] >> table.shift & table.mask) * length;
         };
-        const std::int32_t* const first = row_of(lookup.tables[0]);
-        const std::int32_t* const second = row_of(lookup.tables[1]);
+        const std::int32_t* const first = pick(lookup.tables[0]);
+        const std::int32_t* const second = pick(lookup.tables[1]);
         std::int32_t* const sums = inputs + lookup.target;
 #pragma GCC unroll 2
         for (std::size_t at = 0; at < length; at += hn::Lanes(ints)) {
@@ -76,30 +147,6 @@ HWY_INLINE void add_lookups(std::span<const Lookup> lookups, const std::int32_t*
             hn::Store(hn::Add(hn::Load(ints, sums + at), added), ints, sums + at);
         }
     }
-}
-
-HWY_NOINLINE inline void deliver(const Group& group, const std::int32_t* all_weights, const History& history,
-                                 std::uint32_t slot, std::int32_t* inputs) {
-    add_lookups(group.lookups, all_weights, history, slot, inputs);
-    for_each_due(group.runs, history, slot, [=](const Run run, auto payload) HWY_ATTR {
-        const Ints ints;
-        const std::int32_t* const weights = all_weights + run.first_weight;
-        std::int32_t* const sums = inputs + run.target;
-        std::size_t at = 0;
-#pragma GCC unroll 1
-        do {
-            auto added = hn::Load(ints, weights + at);
-            if constexpr (std::is_integral_v<decltype(payload)>) {
-                added = hn::Mul(added, hn::Set(ints, payload));
-            }
-            hn::Store(hn::Add(hn::Load(ints, sums + at), added), ints, sums + at);
-            at += hn::Lanes(ints);
-        } while (at < run.length);
-    });
-    // Unsigned, because sums wrap around.
-    for_each_due(group.points, history, slot,
-                 [sums = reinterpret_cast<std::uint32_t*>(inputs)](const Point point, std::uint32_t payload)
-                     HWY_ATTR { sums[point.target] += point.weight * payload; });
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE
