@@ -50,19 +50,27 @@ HWY_INLINE void add_piece(std::span<const Readout::Term> terms, const std::int32
     const Doubles doubles;
     const std::size_t lanes = hn::Lanes(ints);
     ByStep<std::int32_t> partial;
-    for (std::size_t step = 0; step < steps; step += 2 * lanes) {
-        const auto early = load_halves(sent + step, upper);
-        const auto late = load_halves(sent + step + lanes, upper);
+    std::size_t done = 0;
+    // Two vectors at a time share the fetching of each term.
+    for (; done + lanes < steps; done += 2 * lanes) {
+        const auto early = load_halves(sent + done, upper);
+        const auto late = load_halves(sent + done + lanes, upper);
         auto early_sum = hn::Zero(ints);
         auto late_sum = hn::Zero(ints);
-
         for (const Readout::Term& term : terms) {
-
             early_sum = hn::Add(early_sum, look_up(tables + term.first_weight, early, term.shift));
             late_sum = hn::Add(late_sum, look_up(tables + term.first_weight, late, term.shift));
         }
-        hn::Store(early_sum, ints, &partial[step]);
-        hn::Store(late_sum, ints, &partial[step + lanes]);
+        hn::Store(early_sum, ints, &partial[done]);
+        hn::Store(late_sum, ints, &partial[done + lanes]);
+    }
+    if (done < steps) {
+        const auto last = load_halves(sent + done, upper);
+        auto sum = hn::Zero(ints);
+        for (const Readout::Term& term : terms) {
+            sum = hn::Add(sum, look_up(tables + term.first_weight, last, term.shift));
+        }
+        hn::Store(sum, ints, &partial[done]);
     }
     for (std::size_t step = 0; step < steps; step += hn::Lanes(doubles)) {
         const auto added =
