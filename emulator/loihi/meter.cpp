@@ -169,7 +169,8 @@ std::int64_t Meter::congested_ticks(Ticks load, const SpikeLister& list_spikes) 
     // Gaps vary by the golden ratio, so that samples do not keep to one phase of a repeating input.
     const double jitter =
         0.75 + 0.5 * std::fmod(static_cast<double>(++clock_.samples) * std::numbers::phi, 1.0);
-    clock_.next_sample_ticks = now + std::llround(gap_steps * jitter * static_cast<double>(now / steps));
+    clock_.next_sample_ticks =
+        now + std::llround(gap_steps * jitter * static_cast<double>(now) / static_cast<double>(steps));
     // A sample counts for as many steps as it stands for.
     LoadClass& like = clock_.classes[class_of(load)];
     like.weight += std::max(gap_steps, 1.0);

@@ -25,9 +25,9 @@ std::vector<std::int32_t> self_weights(const Image& image, const Core& core, Sou
         for (auto at = core.axon_first_runs[axon]; at < core.axon_first_runs[axon + 1]; ++at) {
             const SynapseRun& run = core.runs[at];
             if (is_self_synapse(core, run, core.axon_sources[axon] - first_source)) {
-                const std::int64_t mantissa = image.mantissas[run.first_mantissa];
+                const std::int64_t unit = std::int64_t{1} << core.formats[run.format].exponent;
                 weights[run.first_neuron] =
-                    wrap32(weights[run.first_neuron] + (mantissa << core.formats[run.format].exponent));
+                    wrap32(weights[run.first_neuron] + image.mantissas[run.first_mantissa] * unit);
             }
         }
     }
