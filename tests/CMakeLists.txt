@@ -28,3 +28,5 @@ sspmap_tests(tools driver)
 add_executable(random_networks lava/random_networks.cpp)
 target_link_libraries(random_networks PRIVATE sspmap_driver fmt::fmt)
 set_target_properties(random_networks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(spinnaker/Build.cmake)

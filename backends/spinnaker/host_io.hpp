@@ -32,6 +32,12 @@ inline void decode_probes(std::span<const double> units, const std::uint32_t* su
     }
 }
 
+inline void require_shape(const LearnedShape& shape, std::span<const std::int8_t> weights) {
+    if (weights.size() != shape.weights()) {
+        throw std::invalid_argument("the weights do not match the learned connection");
+    }
+}
+
 /// Where one copy of one row of a learned connection is.
 struct LearnedRowPlace {
     std::uint32_t core = 0;

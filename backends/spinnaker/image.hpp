@@ -63,6 +63,8 @@ struct Core {
 struct LearnedShape {
     std::uint32_t rows = 0;
     std::uint32_t pre = 0;
+
+    [[nodiscard]] std::size_t weights() const { return std::size_t{rows} * pre; }
 };
 
 struct Image {

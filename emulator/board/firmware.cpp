@@ -27,7 +27,7 @@ enum Command : uint16_t {
     LoadRoutes = 29,
     Info = 31
 };
-enum Allocation : uint8_t { Sdram = 0, Routes = 3, FreeRoutes = 5 };
+enum Allocation : uint8_t { Sdram = 0, Routes = 3 };
 enum SignalNumber : uint8_t { Stop = 2, Sync0 = 4, Sync1 = 5 };
 
 constexpr uint8_t this_chip = 255;
@@ -227,10 +227,6 @@ Reply Firmware::allocate(ChipAt chip, const Request& request) {
     const uint32_t application = application_in(what);
     if (static_cast<uint8_t>(what) == Routes) {
         return Reply().add(monitor.routes.allocate({size, application}));
-    }
-    if (static_cast<uint8_t>(what) == FreeRoutes) {
-        free_routes(chip, application);
-        return Reply().add(uint32_t{0});
     }
     if (static_cast<uint8_t>(what) != Sdram || tag > 255) {
         return bad_argument;

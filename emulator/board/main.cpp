@@ -57,8 +57,10 @@ bool run_briefly(Board& board) {
 }
 
 [[noreturn]] void serve(Settings settings) {
-    Board board(settings.machine_file.empty() ? Machine{.width = 8, .height = 8, .cores_per_chip = 17}
-                                              : mapping::spinnaker::read_machine(settings.machine_file));
+    Machine machine = settings.machine_file.empty() ? Machine{.width = 8, .height = 8}
+                                                    : mapping::spinnaker::read_machine(settings.machine_file);
+    machine.cores_per_chip = mapping::spinnaker::core_count - 1; // that field only limits the compiler
+    Board board(machine);
     Firmware firmware(board);
     Random random(settings.seed);
     pollfd waiting{.fd = listen_on_loopback(settings.port), .events = POLLIN};

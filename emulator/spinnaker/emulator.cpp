@@ -79,10 +79,8 @@ public:
     }
 
     void set_learned_weights(std::size_t connection, std::span<const std::int8_t> weights) override {
-        const auto [rows, pre] = image_.learned.at(connection);
-        if (weights.size() != std::size_t{rows} * pre) {
-            throw std::invalid_argument("the weights do not match the learned connection");
-        }
+        require_shape(image_.learned.at(connection), weights);
+        const std::uint32_t pre = image_.learned[connection].pre;
         for (const LearnedRowPlace& place : learned_places_) {
             if (place.name.connection == connection) {
                 std::memcpy(&image_.cores[place.core].memory.bytes()[place.address],

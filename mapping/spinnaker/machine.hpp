@@ -40,7 +40,7 @@ struct Machine {
     Location where; ///< of its description, for messages
     int width = 0;  ///< 0: the compiler takes the smallest intact machine that holds the model
     int height = 0;
-    int cores_per_chip = 16; ///< not counting the monitor; real chips have 16 or 17
+    int cores_per_chip = 16; ///< the highest number to use; real chips have 16 or 17
     std::map<ChipAt, Faults> faults;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -16,6 +17,8 @@ namespace sspmap::devices {
 struct SpinnakerOptions {
     std::string host; ///< there is no default
     int port = 17893;
+    double stall_seconds = 60; ///< the loader is stopped after this long without progress
+    std::function<void(std::int64_t step, std::int64_t steps)> on_progress;
     /// Takes the loader's self-test report, a line at a time. May be empty.
     std::function<void(const std::string&)> report;
 };

@@ -107,30 +107,20 @@ public:
             throw UserError({}, fmt::format("a SpiNNaker program cannot be exported as {}", name_of(format)),
                             "use --format spinnaker, or compile with --target loihi");
         }
-#ifdef WITH_BOARDS
         devices::export_spinnaker(image_, drive, folder);
-#else
-        throw std::runtime_error("this build cannot reach SpiNNaker boards");
-#endif
     }
 
     std::unique_ptr<nef::Device> run_on(const DeviceRequest& device,
                                         const devices::Drive& drive) const override {
-#ifdef WITH_BOARDS
         auto options = devices::parse_spinnaker_device(device.name);
+        options.stall_seconds = device.timeout_s.value_or(options.stall_seconds);
+        options.on_progress = device.progress;
         options.report = device.notify;
         return devices::run_spinnaker(image_, drive, options);
-#else
-        throw std::runtime_error("this build cannot reach SpiNNaker boards");
-#endif
     }
 
     std::unique_ptr<nef::Device> open_recording(const std::filesystem::path& file) const override {
-#ifdef WITH_BOARDS
         return devices::open_spinnaker_recording(image_, file);
-#else
-        throw std::runtime_error("this build cannot reach SpiNNaker boards");
-#endif
     }
 
 private:

@@ -2,9 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "backends/spinnaker/costs.hpp"
 #include "backends/spinnaker/inventory.hpp"
-#include "backends/spinnaker/schedule.hpp"
 #include "backends/spinnaker/traffic.hpp"
 #include "backends/spinnaker/validate.hpp"
 #include "mapping/spinnaker/route.hpp"
@@ -30,34 +28,6 @@ Machine with_cores(int cores) {
         machine.faults[chip].dead = true;
     }
     return machine;
-}
-
-/// A SpiNN-5 with one in twenty of its cores and links dead.
-Machine worn_board(std::uint64_t seed) {
-    Random random(seed);
-    Machine machine{.width = 8, .height = 8, .cores_per_chip = 17};
-    for (const ChipAt chip : reachable_chips(machine)) {
-        for (int core = 1; core <= 17; ++core) {
-            machine.faults[chip].cores |= random.below(20) == 0 ? 1U << core : 0;
-        }
-        for (int link = 0; link < 3; ++link) {
-            machine.faults[chip].links |= random.below(20) == 0 ? 1U << link : 0;
-        }
-    }
-    return machine;
-}
-
-/// Ensembles that each nearly fill a core's tick, and read from those up to `reach` before and after.
-nef::Network scattered_network(std::uint32_t cores, std::size_t terms, std::uint32_t reach = 40) {
-    NetworkMaker maker(2);
-    const std::int64_t cycles = allowance(1000, 0.85).compute_cycles - 1500;
-    const nef::DesignId design =
-        maker.random_design(cycles / kernel_target().cycles_each[Part::Neuron], 1, 1);
-    for (std::uint32_t index = 0; index < cores; ++index) {
-        maker.probed(maker.ensemble(design, {maker.random_signal(terms, index - std::min(index, reach),
-                                                                 2 + std::min(index + reach, cores))}));
-    }
-    return maker.network;
 }
 
 std::string refusal(auto&& action) {

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "backends/spinnaker/configure.hpp"
+#include "backends/spinnaker/costs.hpp"
+#include "backends/spinnaker/schedule.hpp"
 #include "emulator/spinnaker/emulator.hpp"
 #include "frontend/support/random.hpp"
 #include "nef/network.hpp"
@@ -93,7 +95,7 @@ inline nef::Network tangled_network(std::uint64_t seed, std::size_t ensembles, s
             ensemble.inputs.push_back(maker.random_signal(terms, 0, maker.channels, 7));
         }
     }
-    if (random.below(4) != 0) {
+    if (seed % 4 != 0) {
         const auto any_channel = [&] { return static_cast<nef::ChannelId>(random.below(maker.channels)); };
         maker.network.learned.push_back(
             {.pre = {any_channel(), any_channel(), any_channel()},
@@ -112,6 +114,36 @@ inline nef::Network binding_network(std::size_t coefficients) {
             design, {{{line, 0, 0.2}}, {{line + 1, 0, 0.2}}, {{line + 2, 0, 0.2}}, {{line + 3, 0, 0.2}}});
         maker.probed(output);
         maker.probed(output + 1);
+    }
+    return maker.network;
+}
+
+/// A SpiNN-5 with one in twenty of its cores and links dead.
+inline backends::spinnaker::Machine worn_board(std::uint64_t seed) {
+    using namespace backends::spinnaker;
+    Random random(seed);
+    Machine machine{.width = 8, .height = 8, .cores_per_chip = 17};
+    for (const ChipAt chip : reachable_chips(machine)) {
+        for (int core = 1; core <= 17; ++core) {
+            machine.faults[chip].cores |= random.below(20) == 0 ? 1U << core : 0;
+        }
+        for (int link = 0; link < 3; ++link) {
+            machine.faults[chip].links |= random.below(20) == 0 ? 1U << link : 0;
+        }
+    }
+    return machine;
+}
+
+/// Ensembles that each nearly fill a core's tick, and read from those up to `reach` before and after.
+inline nef::Network scattered_network(std::uint32_t cores, std::size_t terms, std::uint32_t reach = 40) {
+    using namespace backends::spinnaker;
+    NetworkMaker maker(2);
+    const std::int64_t cycles = allowance(1000, 0.85).compute_cycles - 1500;
+    const nef::DesignId design =
+        maker.random_design(cycles / kernel_target().cycles_each[mapping::spinnaker::Part::Neuron], 1, 1);
+    for (std::uint32_t index = 0; index < cores; ++index) {
+        maker.probed(maker.ensemble(design, {maker.random_signal(terms, index - std::min(index, reach),
+                                                                 2 + std::min(index + reach, cores))}));
     }
     return maker.network;
 }

@@ -1,0 +1,130 @@
+"""Connects to a SpiNNaker machine through SpiNNMan, and finds out what it has."""
+
+import contextlib
+import io
+import ipaddress
+import socket
+from collections import Counter
+from typing import Any
+
+from job import Job, Refusal
+from spinn_utilities.config_holder import set_config
+from spinnman.config_setup import unittest_setup
+from spinnman.connections.udp_packet_connections import BootConnection, SCAMPConnection
+from spinnman.data.spinnman_data_writer import SpiNNManDataWriter
+from spinnman.exceptions import SpinnmanException, SpinnmanTimeoutException
+from spinnman.model.enums import CPUState
+from spinnman.transceiver import create_transceiver_from_connections
+
+APPLICATION = 77
+MACHINE_SIZE_ADDRESS = 0xF5007F02
+
+
+class Connection(SCAMPConnection):
+    """Binds only the address that faces the board, where SpiNNMan would bind them all."""
+
+    def __init__(self, address: str, port: int) -> None:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.connect((address, port))  # sends nothing
+            local_host = probe.getsockname()[0]
+        super().__init__(local_host=local_host, remote_host=address, remote_port=port)
+        self.retry_after(None)
+
+    def retry_after(self, seconds: float | None) -> None:
+        """Shortens SpiNNMan's timeouts. Each one in a row is twice the last."""
+        self._first_timeout = self._next_timeout = seconds or float("inf")
+
+    def receive_scp_response(self, timeout: float | None = 1.0) -> Any:
+        try:
+            response = super().receive_scp_response(min(timeout or 1.0, self._next_timeout))
+        except SpinnmanTimeoutException:
+            self._next_timeout *= 2
+            raise
+        self._next_timeout = self._first_timeout
+        return response
+
+
+def choose_board_version(width: int) -> None:
+    unittest_setup()  # SpiNNMan's only set-up that reads and writes no files of the user's
+    set_config("Machine", "version", "3" if width == 2 else "5")
+    set_config("Machine", "repair_machine", "True")  # leave out one-way links, rather than give up
+
+
+class Board:
+    """A booted machine. Only `host` is ever contacted, whatever addresses the machine reports."""
+
+    def __init__(self, host: str, port: int, expected_width: int, first_timeout: float | None) -> None:
+        choose_board_version(expected_width)
+        try:
+            address = socket.gethostbyname(host)
+            connections: list[Any] = [Connection(address, port)]
+            if not ipaddress.ip_address(address).is_loopback:
+                connections.append(BootConnection(remote_host=address))
+            # SpiNNMan's factory for host names gives a stand-in that invents answers for 127.0.0.1.
+            self.link: Any = create_transceiver_from_connections(connections, ensure_board_is_ready=True)
+        except (OSError, UnicodeError, SpinnmanException) as error:
+            reason = str(error).strip().splitlines()[0]
+            raise Refusal(f"no SpiNNaker board answers at {host}:{port}: {reason}") from error
+        connections[0].retry_after(first_timeout)
+
+    def discover(self) -> Any:
+        choose_board_version(self.link.read_memory(255, 255, MACHINE_SIZE_ADDRESS, 2)[1])
+        writer = SpiNNManDataWriter.mock()
+        with contextlib.redirect_stderr(io.StringIO()):  # its progress bar
+            machine = self.link.get_machine_details()
+        writer.set_machine(machine)  # or else only chip (0, 0) would be loaded
+        return machine
+
+    def count(self, state: CPUState) -> int:
+        return int(self.link.get_core_state_count(APPLICATION, state))
+
+    def stop(self) -> None:
+        self.link.stop_application(APPLICATION)
+
+
+def describe(machine: Any) -> dict[str, Any]:
+    """What `sspmap compile --machine` reads. A core that is in use counts as dead."""
+    chips = sorted(machine.chips, key=lambda chip: (chip.x, chip.y))
+    boards = SpiNNManDataWriter.get_machine_version().get_potential_ethernet_chips(
+        machine.width, machine.height
+    )
+    wanted = {xy for board in boards for xy in machine.get_xys_by_ethernet(*board)}
+    return {
+        "sspmap_machine": 1,
+        "width": machine.width,
+        "height": machine.height,
+        "cores_per_chip": 17,
+        "dead_chips": sorted(wanted - set(machine.chip_coordinates)),
+        "dead_cores": [
+            [chip.x, chip.y, core]
+            for chip in chips
+            for core in range(1, 18)
+            if core not in chip.placable_processors_ids
+        ],
+        "dead_links": [
+            [chip.x, chip.y, link]
+            for chip in chips
+            for link in range(6)
+            if not chip.router.is_link(link)
+            and machine.is_chip_at(*machine.xy_over_link(chip.x, chip.y, link))
+        ],
+    }
+
+
+def misfits(job: Job, machine: Any) -> list[str]:
+    """All that the job uses and the machine lacks."""
+    found = [
+        f"{core} is missing, dead or in use"
+        for core in job.cores
+        if not machine.is_chip_at(core.x, core.y)
+        or core.number not in machine[core.x, core.y].placable_processors_ids
+    ]
+    for x, y, link, *far in job.facts["links"]:
+        if not machine.is_chip_at(x, y) or not machine.is_link_at(x, y, link):
+            found.append(f"link {link} of chip ({x}, {y}) is missing or dead")
+        elif list(machine.xy_over_link(x, y, link)) != far:
+            found.append(f"link {link} of chip ({x}, {y}) leads to another chip")
+    for (x, y), entries in Counter((x, y) for x, y in job.routes[:, :2].tolist()).items():
+        if machine.is_chip_at(x, y) and entries > machine[x, y].router.n_available_multicast_entries:
+            found.append(f"chip ({x}, {y}) has too few free routing entries")
+    return found
