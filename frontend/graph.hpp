@@ -25,6 +25,8 @@ inline constexpr double seconds_per_step = 1e-3;
 struct Interval {
     double low = 0;
     double high = 0;
+
+    [[nodiscard]] double width() const { return high - low; }
 };
 
 enum class Kernel { Gaussian, Sinc };
@@ -162,6 +164,11 @@ struct Axis {
     SpaceId space = 0;
     Interval reach;       ///< the coordinates that its terms can have
     bool unbound = false; ///< unbinding cancelled it, so readers look at offset 0 and do not sum it out
+    /// The reach as a few separate intervals, so that a term that sits at 0 does not fill the gap to the
+    /// range. Along symbols, they count the symbols in a term, less the inverted ones.
+    std::vector<Interval> parts;
+    int factors = 1;  ///< the most SSPs of this space that are bound into one term
+    int inverses = 0; ///< and the most inverted ones
 };
 
 struct Type {
@@ -169,6 +176,10 @@ struct Type {
     std::vector<Axis> axes;       ///< vectors and points
     double bound = 1;             ///< vectors and points: no Fourier modulus is larger
     std::vector<Interval> ranges; ///< numbers, points and statistics: one for each number
+    bool opaque = false;          ///< part of it was made elsewhere, so it may carry any space
+
+    /// Null if the value does not carry the space.
+    [[nodiscard]] const Axis* axis(SpaceId space) const;
 };
 
 struct Node {
@@ -186,13 +197,20 @@ struct Basis {
     std::vector<std::vector<double>> frequencies;
     /// [space][symbol]: a symbol's position. A continuous coordinate is its own position.
     std::vector<std::vector<double>> symbol_positions;
-    /// Estimated error of the kernel that this finite basis gives, as a share of the kernel's mass.
+    /// Estimated relative L2 error of one SSP's kernel. The density of many spread-out rows has less.
     double kernel_error = 0;
+    /// [space]: the period of its lattice, or 0 if its phases are scattered.
+    std::vector<double> periods;
+    double lattice_error = 0; ///< the kernel error of the spaces that are on a lattice
+    double least_weight = 0;  ///< lattice points where the kernel's spectrum is lower are not read
 
     [[nodiscard]] std::size_t coefficients() const { return static_cast<std::size_t>(dimensions) / 2 + 1; }
 };
 
+enum class Phases { Auto, Random, Hexagonal, File };
+
 struct Settings {
+    Phases phases = Phases::Auto;
     std::optional<int> dimensions;
     std::optional<double> tolerance;
     Location tolerance_where;
@@ -213,6 +231,8 @@ struct Graph {
     Settings settings;
     std::size_t slots = 0;           ///< cells in a row
     std::vector<std::string> fitted; ///< a line for each thing that was fitted from data
+    std::string file;                ///< the model's name in messages
+    std::string text;                ///< the model as it was written
 };
 
 } // namespace sspmap::frontend

@@ -15,4 +15,7 @@ namespace sspmap::frontend {
 [[nodiscard]] double reading_error(const Graph& graph, NodeId output, const Reading& reading,
                                    const Reading& exact);
 
+/// The error when only one of two readings is empty: as far apart as two answers can be.
+[[nodiscard]] double unsupported_error(const Graph& graph, NodeId output);
+
 } // namespace sspmap::frontend

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/support/error.hpp"
+#include "frontend/graph.hpp"
 
 namespace sspmap::frontend {
 
@@ -18,6 +18,10 @@ public:
 
     /// `variables` holds the x and then the u. There is one result for each text.
     void evaluate(std::span<const double> variables, std::span<double> results) const;
+
+    /// The least and greatest of each result over a box of the variables, found by search. A result that is
+    /// not finite, or that grows without bound, is a UserError.
+    [[nodiscard]] std::vector<Interval> ranges(std::span<const Interval> box) const;
 
 private:
     struct Parser;

@@ -19,7 +19,8 @@ public:
     [[nodiscard]] virtual std::vector<bool> needed() const = 0;
 
     /// `noise` is the standard deviation of the error in each real part of `spectrum`, beyond the basis's
-    /// own. A field that does not stand clear of both gives an empty reading. Sets estimated_error.
+    /// own. A field that does not stand clear of both gives an empty reading. estimated_error is the
+    /// mean error that this noise causes, or unsupported_error for an empty reading with noise.
     [[nodiscard]] virtual Reading finish(const Spectrum& spectrum, double noise) const = 0;
 };
 

@@ -46,4 +46,8 @@ struct Grid {
 [[nodiscard]] Grid make_grid(const Graph& graph, std::span<const SpaceId> spaces,
                              std::span<const int> points);
 
+/// For each space, the count that puts `per_length_scale` grid points in a length scale, or its symbols.
+[[nodiscard]] std::vector<int> grid_points(const Graph& graph, std::span<const SpaceId> spaces,
+                                           double per_length_scale);
+
 } // namespace sspmap::frontend

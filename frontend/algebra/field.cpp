@@ -1,0 +1,193 @@
+#include "frontend/algebra/field.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "frontend/algebra/kernel.hpp"
+
+namespace sspmap::frontend {
+namespace {
+
+constexpr std::size_t most_stored_phasors = std::size_t{1} << 21U;
+/// Phasors along a range come from the one before, and afresh this often, so that rounding cannot build up.
+constexpr std::size_t fresh_phasor_every = 256;
+
+} // namespace
+
+Field::Field(const Graph& graph, NodeId vector, Grid grid)
+    : graph_(graph), grid_(std::move(grid)), frequencies_(grid_.spaces.size()),
+      conditioned_(std::ranges::any_of(graph.nodes[vector].type.axes, &Axis::unbound)) {
+    const Spectrum weights = field_weights(graph, vector, grid_.spaces);
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+        if (weights[k] == 0.0) {
+            continue;
+        }
+        coefficients_.push_back(k);
+        weights_.push_back(weights[k]);
+        noise_gain_ += std::norm(weights[k]);
+        for (std::size_t axis = 0; axis < frequencies_.size(); ++axis) {
+            frequencies_[axis].push_back(graph.basis.frequencies[grid_.spaces[axis]][k]);
+        }
+    }
+    noise_gain_ = std::sqrt(noise_gain_);
+
+    // The largest of n normal numbers is about sqrt(2 ln n).
+    double log_cells = 0;
+    for (const SpaceId space : grid_.spaces) {
+        log_cells += std::log1p(kernel_cells(graph.spaces[space]));
+    }
+    noise_sigmas_ = std::sqrt(2 * log_cells) + 1.75;
+    plan_stages();
+}
+
+void Field::plan_stages() {
+    // Each term is known by one of the original terms that were merged into it.
+    std::vector<std::size_t> terms(weights_.size());
+    std::iota(terms.begin(), terms.end(), 0);
+    for (std::size_t axis = 0; axis < frequencies_.size(); ++axis) {
+        Stage& stage = stages_.emplace_back();
+        std::map<double, std::size_t> distinct;
+        std::map<std::vector<double>, std::size_t> remainders;
+        std::vector<std::size_t> merged;
+        for (const std::size_t term : terms) {
+            const auto [frequency, is_new] = distinct.try_emplace(frequencies_[axis][term], distinct.size());
+            if (is_new) {
+                stage.frequencies.push_back(frequency->first);
+            }
+            stage.frequency.push_back(frequency->second);
+            std::vector<double> later;
+            for (std::size_t next = axis + 1; next < frequencies_.size(); ++next) {
+                later.push_back(frequencies_[next][term]);
+            }
+            const auto [remainder, is_first] = remainders.try_emplace(std::move(later), remainders.size());
+            if (is_first) {
+                merged.push_back(term);
+            }
+            stage.merged_into.push_back(remainder->second);
+        }
+        stage.merged = merged.size();
+        terms = std::move(merged);
+
+        const auto& coordinates = grid_.coordinates[axis];
+        const std::size_t width = stage.frequencies.size();
+        if (coordinates.size() * width > most_stored_phasors) {
+            continue;
+        }
+        stage.phasors.resize(coordinates.size() * width);
+        const bool evenly_spaced = !graph_.spaces[grid_.spaces[axis]].discrete();
+        Spectrum stride;
+        for (std::size_t f = 0; evenly_spaced && f < width; ++f) {
+            const double spacing =
+                (coordinates.back() - coordinates[0]) / static_cast<double>(coordinates.size() - 1);
+            stride.push_back(std::polar(1.0, -stage.frequencies[f] * spacing));
+        }
+        for (std::size_t i = 0; i < coordinates.size(); ++i) {
+            std::complex<double>* row = &stage.phasors[i * width];
+            if (evenly_spaced && i % fresh_phasor_every != 0) {
+                std::transform(row - width, row, stride.begin(), row, std::multiplies<>());
+            } else {
+                turn(axis, i, row);
+            }
+        }
+    }
+}
+
+void Field::turn(std::size_t axis, std::size_t coordinate, std::complex<double>* phasors) const {
+    const double place = position(graph_, grid_.spaces[axis], grid_.coordinates[axis][coordinate]);
+    std::ranges::transform(stages_[axis].frequencies, phasors,
+                           [&](double frequency) { return std::polar(1.0, -frequency * place); });
+}
+
+void Field::sum_axis(std::size_t axis, const Spectrum& terms, std::vector<double>& values) const {
+    const Stage& stage = stages_[axis];
+    const bool last = axis + 1 == stages_.size();
+    Spectrum fresh(stage.phasors.empty() ? stage.frequencies.size() : 0);
+    Spectrum merged;
+    for (std::size_t i = 0; i < grid_.coordinates[axis].size(); ++i) {
+        if (!fresh.empty()) {
+            turn(axis, i, fresh.data());
+        }
+        const auto* phasors = fresh.empty() ? &stage.phasors[i * stage.frequencies.size()] : fresh.data();
+        if (last) {
+            double value = 0;
+            for (std::size_t term = 0; term < terms.size(); ++term) {
+                const auto phasor = phasors[stage.frequency[term]];
+                value += terms[term].real() * phasor.real() - terms[term].imag() * phasor.imag();
+            }
+            values.push_back(value);
+            continue;
+        }
+        merged.assign(stage.merged, 0);
+        for (std::size_t term = 0; term < terms.size(); ++term) {
+            merged[stage.merged_into[term]] += terms[term] * phasors[stage.frequency[term]];
+        }
+        sum_axis(axis + 1, merged, values);
+    }
+}
+
+std::vector<double> Field::on_grid(const Spectrum& terms) const {
+    std::vector<double> values;
+    values.reserve(grid_.size());
+    sum_axis(0, terms, values);
+    return values;
+}
+
+std::vector<bool> Field::needed() const {
+    std::vector<bool> result(graph_.basis.coefficients());
+    for (const std::size_t k : coefficients_) {
+        result[k] = true;
+    }
+    return result;
+}
+
+Spectrum Field::terms(const Spectrum& spectrum) const {
+    Spectrum result = weights_;
+    for (std::size_t term = 0; term < result.size(); ++term) {
+        result[term] *= spectrum[coefficients_[term]];
+    }
+    return result;
+}
+
+Spectrum Field::centred(Spectrum terms, std::span<const double> point) const {
+    std::vector<double> places(point.size());
+    for (std::size_t axis = 0; axis < point.size(); ++axis) {
+        places[axis] = position(graph_, grid_.spaces[axis], point[axis]);
+    }
+    for (std::size_t term = 0; term < terms.size(); ++term) {
+        double phase = 0;
+        for (std::size_t axis = 0; axis < places.size(); ++axis) {
+            phase -= frequencies_[axis][term] * places[axis];
+        }
+        terms[term] *= std::polar(1.0, phase);
+    }
+    return terms;
+}
+
+double Field::slope_noise_gain(std::size_t axis) const {
+    double variance = 0;
+    for (std::size_t term = 0; term < weights_.size(); ++term) {
+        variance += std::norm(weights_[term] * frequencies_[axis][term]);
+    }
+    return std::sqrt(variance);
+}
+
+bool Field::supports(double peak, const Spectrum& terms, double noise) const {
+    // No slice of the vector, under any condition, is higher than the envelope.
+    double envelope = 0;
+    double power = 0;
+    for (const auto term : terms) {
+        envelope += std::sqrt(std::norm(term));
+        power += std::norm(term);
+    }
+    double floor = 1e-9 * envelope;
+    if (on_lattice(graph_, grid_.spaces)) {
+        floor += std::min(graph_.basis.lattice_error, conditioned_ ? 0.5 : 0.02) * envelope;
+    } else if (conditioned_) {
+        floor += std::min(3 * std::sqrt(power / 2), envelope / 2);
+    }
+    return peak > floor + noise_sigmas_ * noise * noise_gain_;
+}
+
+} // namespace sspmap::frontend

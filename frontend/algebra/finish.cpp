@@ -1,0 +1,151 @@
+#include "frontend/algebra/finish.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "frontend/algebra/decode.hpp"
+#include "frontend/algebra/distribution.hpp"
+#include "frontend/algebra/exact.hpp"
+#include "frontend/algebra/expression.hpp"
+#include "frontend/algebra/kernel.hpp"
+
+namespace sspmap::frontend {
+namespace {
+
+class VectorFinisher final : public Finisher {
+public:
+    VectorFinisher(const Graph& graph, NodeId node) : graph_(graph), node_(node) {}
+
+    [[nodiscard]] NodeId source() const override { return node_; }
+    [[nodiscard]] std::vector<bool> needed() const override {
+        return std::vector<bool>(graph_.basis.coefficients(), true);
+    }
+
+    [[nodiscard]] Reading finish(const Spectrum& spectrum, double noise) const override {
+        const int dimensions = graph_.basis.dimensions;
+        Reading reading{to_real_vector(spectrum, dimensions)};
+        if (noise > 0) {
+            double variance = 0;
+            for (std::size_t k = 0; k < spectrum.size(); ++k) {
+                variance += std::pow(noise * multiplicity(k, dimensions), 2) / dimensions;
+            }
+            const double power =
+                std::inner_product(reading.values.begin(), reading.values.end(), reading.values.begin(), 0.0);
+            // A vector that is lost in the noise may be silent, and is measured against its bound.
+            reading.estimated_error =
+                std::sqrt(variance) /
+                (power > 2 * variance ? std::sqrt(power) : graph_.nodes[node_].type.bound);
+        }
+        return reading;
+    }
+
+private:
+    const Graph& graph_;
+    NodeId node_;
+};
+
+/// A density, or the means of some functions under it.
+class DensityFinisher final : public Finisher {
+public:
+    DensityFinisher(const Graph& graph, NodeId node) : graph_(graph), node_(node), reader_(graph, node) {
+        const Op& op = graph.nodes[node].op;
+        const Grid& grid = reader_.field().grid();
+        if (const auto* probability = std::get_if<op::Probability>(&op)) {
+            shares_ = cell_shares(graph, grid);
+            integrands_.push_back(cell_shares(graph, grid, probability));
+        } else if (const auto* expectation = std::get_if<op::Expectation>(&op)) {
+            shares_ = cell_shares(graph, grid);
+            tabulate(expectation->expressions);
+        }
+    }
+
+    [[nodiscard]] NodeId source() const override { return graph_.nodes[node_].operands[0]; }
+    [[nodiscard]] std::vector<bool> needed() const override { return reader_.field().needed(); }
+
+    [[nodiscard]] Reading finish(const Spectrum& spectrum, double noise) const override {
+        Reading reading = read(spectrum, noise);
+        if (noise > 0) {
+            reading.estimated_error = reading.values.empty() ? unsupported_error(graph_, node_)
+                                                             : mean_error(reading, spectrum, noise);
+        }
+        return reading;
+    }
+
+private:
+    void tabulate(const std::vector<std::string>& texts) {
+        const Grid& grid = reader_.field().grid();
+        const Expressions expressions(texts, grid.spaces.size(), 0, graph_.nodes[node_].where);
+        integrands_.assign(texts.size(), shares_);
+        std::vector<double> results(texts.size());
+        for (std::size_t index = 0; index < shares_.size(); ++index) {
+            expressions.evaluate(grid.point(index), results);
+            for (std::size_t i = 0; i < results.size(); ++i) {
+                integrands_[i][index] *= results[i];
+            }
+        }
+    }
+
+    [[nodiscard]] Reading read(const Spectrum& spectrum, double noise) const {
+        std::vector<double> density = reader_.read(spectrum, noise);
+        if (density.empty() || integrands_.empty()) {
+            return {std::move(density)};
+        }
+        const auto integral = [&](const std::vector<double>& function) {
+            return std::inner_product(density.begin(), density.end(), function.begin(), 0.0);
+        };
+        Reading means;
+        for (const auto& integrand : integrands_) {
+            means.values.push_back(integral(integrand) / integral(shares_));
+        }
+        return means;
+    }
+
+    /// Rectifying and rescaling have no simple error formula, so this tries the noise on the spectrum.
+    /// A large grid already averages over many independent cells, and needs few trials.
+    [[nodiscard]] double mean_error(const Reading& reading, const Spectrum& spectrum, double noise) const {
+        const auto trials =
+            std::clamp<std::size_t>(16384 / reader_.field().grid().size(), integrands_.empty() ? 2 : 8, 16);
+        if (unit_noise_.empty()) {
+            Random random(0, "trial noise");
+            unit_noise_.resize(trials * spectrum.size());
+            std::ranges::generate(unit_noise_,
+                                  [&] { return std::complex<double>{random.normal(), random.normal()}; });
+        }
+        double total = 0;
+        for (std::size_t trial = 0; trial < trials; ++trial) {
+            Spectrum noisy = spectrum;
+            for (std::size_t k = 0; k < noisy.size(); ++k) {
+                noisy[k] += noise * unit_noise_[trial * noisy.size() + k];
+            }
+            total += reading_error(graph_, node_, read(noisy, 0), reading);
+        }
+        return total / static_cast<double>(trials);
+    }
+
+    const Graph& graph_;
+    NodeId node_;
+    DensityReader reader_;
+    std::vector<double> shares_;
+    std::vector<std::vector<double>> integrands_;
+    mutable Spectrum unit_noise_; ///< [trial][coefficient], drawn on first use
+};
+
+} // namespace
+
+std::unique_ptr<Finisher> make_finisher(const Graph& graph, NodeId output) {
+    const Node& node = graph.nodes[output];
+    if (node.type.kind == Kind::Vector) {
+        return std::make_unique<VectorFinisher>(graph, output);
+    }
+    if (node.type.kind == Kind::Point) {
+        return make_decoder(graph, output);
+    }
+    if (node.type.kind == Kind::Density || std::holds_alternative<op::Probability>(node.op) ||
+        std::holds_alternative<op::Expectation>(node.op)) {
+        return std::make_unique<DensityFinisher>(graph, output);
+    }
+    return nullptr;
+}
+
+} // namespace sspmap::frontend

@@ -1,0 +1,38 @@
+#include "frontend/model/model.hpp"
+
+#include <filesystem>
+
+#include "frontend/model/basis.hpp"
+#include "frontend/model/fit.hpp"
+
+namespace sspmap::frontend {
+
+Graph read_model(std::string_view text, const std::string& file, std::span<const Table> data) {
+    Outline outline = read_outline(text, file);
+    std::optional<PhaseMatrix> matrix;
+    if (outline.settings.phases == Phases::File) {
+        const JsonValue name = outline.json.at("phases").at("file");
+        const auto folder = std::filesystem::path(file).parent_path();
+        matrix = read_phase_matrix((folder.empty() ? "." : folder) / name.string(), outline.dimensions,
+                                   name.where());
+        outline.dimensions = matrix->dimensions;
+    }
+    fit(outline, data);
+    Graph graph = build_graph(outline);
+    graph.file = file;
+    graph.text = text;
+    if (matrix) {
+        adopt_phases(graph, *matrix);
+    } else {
+        choose_basis(graph, std::nullopt);
+    }
+    return graph;
+}
+
+void size_basis(Graph& graph, double kernel_error) {
+    if (!graph.settings.dimensions) {
+        choose_basis(graph, kernel_error);
+    }
+}
+
+} // namespace sspmap::frontend

@@ -1,0 +1,423 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "frontend/algebra/distribution.hpp"
+#include "frontend/model/fields.hpp"
+#include "frontend/model/outline.hpp"
+#include "frontend/model/types.hpp"
+#include "frontend/support/limits.hpp"
+#include "frontend/support/text.hpp"
+
+namespace sspmap::frontend {
+namespace {
+
+constexpr int default_curve_points = 128;
+constexpr int default_draws = 100;
+constexpr double default_gain_per_s = 5;
+constexpr std::size_t most_expression_items = 256;
+
+bool is_vector(const Type& type) {
+    return type.kind == Kind::Vector || type.kind == Kind::Point;
+}
+
+std::string describe(const Node& node) {
+    return fmt::format("{} {}", op_name(node.op), in_quotes(node.name));
+}
+
+void require_vector(const Node& reader, const Node& operand, const Location& where) {
+    if (!is_vector(operand.type)) {
+        throw UserError(
+            where, fmt::format("{} needs a vector, but {} is not one", describe(reader), describe(operand)),
+            operand.type.kind == Kind::Numbers ? R"(turn numbers into a vector with "encode")"
+                                               : "use the vector that it was read from");
+    }
+}
+
+void require_carried(const Graph& graph, const Node& vector, std::span<const SpaceId> spaces,
+                     const Location& where) {
+    for (const SpaceId space : spaces) {
+        if (vector.type.axis(space) == nullptr && !vector.type.opaque) {
+            std::string carried;
+            for (const Axis& axis : vector.type.axes) {
+                carried += (carried.empty() ? "" : ", ") + in_quotes(graph.spaces[axis.space].name);
+            }
+            throw UserError(where,
+                            fmt::format("{} does not carry the space {}", describe(vector),
+                                        in_quotes(graph.spaces[space].name)),
+                            "it carries " + carried);
+        }
+    }
+}
+
+/// Reads the fields of the graph's last node, and checks its operands.
+struct FieldReader {
+    Graph& graph;
+    const Outline& outline;
+    const NodeOutline& written;
+    const JsonValue& json = written.json;
+    Node& node = graph.nodes.back();
+
+    [[nodiscard]] const Node& operand(std::size_t index) const { return graph.nodes[node.operands[index]]; }
+
+    void require_vectors() const {
+        for (std::size_t i = 0; i < node.operands.size(); ++i) {
+            require_vector(node, operand(i), written.operand_places[i]);
+        }
+    }
+
+    /// How many numbers the operands have in all.
+    std::size_t require_numbers() const {
+        std::size_t count = 0;
+        for (std::size_t i = 0; i < node.operands.size(); ++i) {
+            if (operand(i).type.kind != Kind::Numbers && operand(i).type.kind != Kind::Point) {
+                throw UserError(written.operand_places[i],
+                                fmt::format("{} needs numbers, but cannot take them from {}", describe(node),
+                                            describe(operand(i))),
+                                "numbers come from value, function, dynamics, similarity or decode");
+            }
+            count += operand(i).type.ranges.size();
+        }
+        return count;
+    }
+
+    [[nodiscard]] const op::Density& require_density() const {
+        const auto* density = std::get_if<op::Density>(&operand(0).op);
+        if (density == nullptr) {
+            throw UserError(
+                written.operand_places[0],
+                fmt::format("{} needs a density, but {} is not one", describe(node), describe(operand(0))),
+                R"(put a "density" node between them)");
+        }
+        return *density;
+    }
+
+    void require_grid(const Location& where) const {
+        const auto points = reading_points(graph, node.op);
+        const double count = std::accumulate(points.begin(), points.end(), 1.0, std::multiplies<>());
+        if (count > limits::grid_points) {
+            throw UserError(where,
+                            fmt::format("{} needs a grid of {:.3g} points, past the limit of {}",
+                                        describe(node), count, limits::grid_points),
+                            "read fewer spaces or points at once, or use longer length scales");
+        }
+    }
+
+    [[nodiscard]] Cells cells(std::vector<std::string> columns) const {
+        Cells result{read_source(json), std::move(columns), graph.slots};
+        graph.slots += result.columns.size();
+        return result;
+    }
+
+    [[nodiscard]] std::vector<SpaceId> carried_spaces(const JsonValue& names) const {
+        auto spaces = read_space_names(names, graph.spaces);
+        require_carried(graph, operand(0), spaces, names.where());
+        return spaces;
+    }
+
+    /// Left out, it is the density's, or every space that unbinding did not cancel.
+    [[nodiscard]] std::vector<SpaceId> over() const {
+        require_vectors();
+        auto names = json.find("over");
+        if (!names && written.density) {
+            names = written.density->find("over");
+        }
+        std::vector<SpaceId> spaces;
+        for (const Axis& axis : operand(0).type.axes) {
+            if (!axis.unbound) {
+                spaces.push_back(axis.space);
+            }
+        }
+        return names || spaces.empty() ? carried_spaces(names ? *names : json.at("over")) : spaces;
+    }
+
+    /// The numeric spaces of encode or integrate, one for each number of the operand.
+    [[nodiscard]] std::vector<SpaceId> spaces_for_numbers() const {
+        const JsonValue names = json.at("space");
+        static_cast<void>(one_for_each(names, require_numbers(), "number of " + describe(operand(0))));
+        auto spaces = read_space_names(names, graph.spaces);
+        for (const SpaceId space : spaces) {
+            if (graph.spaces[space].discrete()) {
+                throw UserError(names.where(),
+                                fmt::format("{} needs a numeric space, but {} has symbols", describe(node),
+                                            in_quotes(graph.spaces[space].name)),
+                                R"(symbols come from "input", "constant" or "decode")");
+            }
+        }
+        return spaces;
+    }
+
+    [[nodiscard]] std::vector<std::string> expressions(std::size_t variables) const {
+        auto texts = read_strings(json.at("expr"));
+        if (std::max(texts.size(), variables) > most_expression_items) {
+            throw UserError(node.where,
+                            fmt::format("{} is past the limit of {} variables or expressions", describe(node),
+                                        most_expression_items),
+                            "split it into several nodes");
+        }
+        return texts;
+    }
+
+    [[nodiscard]] EnsembleOverrides ensemble() const {
+        EnsembleOverrides overrides;
+        if (const auto neuron = json.find("neuron")) {
+            overrides.neuron = static_cast<NeuronChoice>(neuron->choice({"linear", "lif"}));
+        }
+        if (const auto neurons = json.find("neurons")) {
+            overrides.neurons = static_cast<int>(neurons->integer(1, limits::neurons));
+        }
+        if (const auto synapse = json.find("synapse")) {
+            overrides.synapse_s = read_within(*synapse, {0, 10});
+        }
+        return overrides;
+    }
+
+    /// Left out, it is as near to 0 as the ranges allow.
+    [[nodiscard]] std::vector<double> start(const std::vector<Interval>& ranges) const {
+        const auto given = json.find("start");
+        const auto items =
+            given ? one_for_each(*given, ranges.size(), "axis of the state") : std::vector<JsonValue>{};
+        std::vector<double> point(ranges.size());
+        for (std::size_t i = 0; i < ranges.size(); ++i) {
+            point[i] =
+                given ? read_within(items[i], ranges[i]) : std::clamp(0.0, ranges[i].low, ranges[i].high);
+        }
+        return point;
+    }
+
+    [[nodiscard]] double share(std::string_view key, double otherwise, bool may_be_zero) const {
+        const auto given = json.find(key);
+        return given ? read_within(*given,
+                                   {may_be_zero && given->number() == 0 ? 0 : 1.0 / limits::capacity_rows, 1})
+                     : otherwise;
+    }
+
+    void operator()(op::Input& fields) const {
+        fields.spaces = read_space_names(json.at("space"), graph.spaces);
+        static_cast<void>(one_for_each(json.at("column"), fields.spaces.size(), "space"));
+        fields.cells = cells(read_strings(json.at("column")));
+    }
+
+    void operator()(op::Constant& fields) const {
+        fields.spaces = read_space_names(json.at("space"), graph.spaces);
+        const auto values = one_for_each(json.at("value"), fields.spaces.size(), "space");
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            fields.point.push_back(read_coordinate(values[i], graph.spaces[fields.spaces[i]]));
+        }
+    }
+
+    void operator()(op::Vector& fields) const {
+        if (graph.slots > limits::table_columns * 8) {
+            throw UserError(node.where, "the model's vectors have more columns than a table can hold",
+                            "use fewer vectors or dimensions");
+        }
+        fields.cells = cells(numbered_columns(json.at("columns").string(), outline.dimensions.value()));
+        fields.bound = json.find("bound") ? read_positive(json.at("bound")) : written.bound.value_or(1);
+    }
+
+    void operator()(op::Bind&) const { require_vectors(); }
+    void operator()(op::Unbind&) const { require_vectors(); }
+    void operator()(op::Similarity&) const { require_vectors(); }
+    void operator()(op::Entropy&) const { static_cast<void>(require_density()); }
+    void operator()(op::Encode& fields) const { fields.spaces = spaces_for_numbers(); }
+
+    void operator()(op::Bundle& fields) const {
+        require_vectors();
+        fields.weights.assign(node.operands.size(), 1);
+        if (const auto weights = json.find("weights")) {
+            std::ranges::transform(one_for_each(*weights, node.operands.size(), "operand"),
+                                   fields.weights.begin(), read_number);
+            if (std::ranges::count(fields.weights, 0.0) == std::ssize(fields.weights)) {
+                throw UserError(weights->where(), fmt::format("every weight of {} is 0", describe(node)),
+                                "give at least one term a weight");
+            }
+        }
+    }
+
+    void operator()(op::Memory& fields) const {
+        require_vectors();
+        fields.forget = share("forget", 0, true);
+        if (const auto capacity = json.find("capacity")) {
+            fields.capacity = capacity->integer(1, limits::capacity_rows);
+        } else if (fields.forget > 0) {
+            fields.capacity = std::llround(std::ceil(1 / fields.forget));
+        } else if (written.capacity) {
+            fields.capacity = *written.capacity;
+        } else {
+            throw UserError(
+                node.where,
+                fmt::format("{} has no capacity, and there are no data rows to count", describe(node)),
+                R"(give it a "capacity" in rows or a "forget" rate, or pass --data)");
+        }
+    }
+
+    void operator()(op::Density& fields) const {
+        fields.over = over();
+        fields.points = grid_points(graph, fields.over,
+                                    fields.over.size() == 1 ? 4 : (fields.over.size() == 2 ? 3 : 1.5));
+        const auto given = json.find("points");
+        const auto counts = given && given->is_array()
+                                ? one_for_each(*given, fields.over.size(), R"(space in "over")")
+                                : std::vector<JsonValue>{};
+        for (std::size_t axis = 0; axis < fields.over.size(); ++axis) {
+            if (graph.spaces[fields.over[axis]].discrete()) {
+                continue;
+            }
+            if (given) {
+                fields.points[axis] = static_cast<int>(
+                    (counts.empty() ? *given : counts[axis]).integer(2, limits::grid_points));
+            } else if (written.points.size() == fields.over.size()) {
+                fields.points[axis] = std::max(2, written.points[axis]);
+            } else if (fields.over.size() == 1) {
+                fields.points[axis] = std::max(fields.points[axis], default_curve_points);
+            }
+        }
+        require_grid(given ? given->where() : node.where);
+    }
+
+    void operator()(op::Marginal& fields) const {
+        require_vectors();
+        fields.keep = carried_spaces(json.at("keep"));
+    }
+
+    void operator()(op::Decode& fields) const {
+        fields.over = over();
+        require_grid(node.where);
+    }
+
+    void operator()(op::MutualInformation&) const {
+        if (const std::size_t count = require_density().over.size(); count != 2) {
+            throw UserError(written.operand_places[0],
+                            fmt::format("{} needs a density over two spaces, but {} is over {}",
+                                        describe(node), describe(operand(0)), count),
+                            R"(list two spaces in its "over")");
+        }
+    }
+
+    void operator()(op::Sample& fields) const {
+        fields.over = over();
+        fields.count =
+            json.find("count") ? static_cast<int>(json.at("count").integer(1, limits::draws)) : default_draws;
+        require_grid(node.where);
+    }
+
+    void operator()(op::Probability& fields) const {
+        require_vectors();
+        for (const JsonValue& side : json.at("box").members()) {
+            const SpaceId id =
+                fields.over.emplace_back(find_space(graph.spaces, side.key(), side.key_where()));
+            require_carried(graph, operand(0), {&id, 1}, side.key_where());
+            const Space& space = graph.spaces[id];
+            auto& symbols = fields.symbols.emplace_back();
+            const Interval ends =
+                fields.box.emplace_back(space.discrete() ? Interval{} : read_interval(side));
+            if (space.discrete()) {
+                for (const JsonValue& symbol : one_or_more(side)) {
+                    symbols.push_back(static_cast<std::size_t>(read_coordinate(symbol, space)));
+                }
+            } else if (space.periodic && (ends.low < space.range.low || ends.high > space.range.high)) {
+                throw UserError(
+                    side.where(),
+                    fmt::format("the box wraps round the periodic space {}", in_quotes(space.name)),
+                    "ask for the part on each side of the seam");
+            }
+        }
+        if (fields.over.empty()) {
+            throw UserError(json.at("box").where(), "the box is empty",
+                            R"(write {"space": [low, high]} or {"space": [symbols]})");
+        }
+        require_grid(node.where);
+    }
+
+    void operator()(op::Expectation& fields) const {
+        fields.over = over();
+        fields.expressions = expressions(fields.over.size());
+        require_grid(node.where);
+    }
+
+    void operator()(op::Value& fields) const {
+        fields.cells = cells(read_strings(json.at("column")));
+        const std::size_t count = fields.cells.columns.size();
+        const auto given = json.find("range");
+        auto& ranges = node.type.ranges = given ? read_intervals(*given) : written.ranges;
+        if (ranges.size() == 1) {
+            ranges.resize(count, Interval(ranges[0]));
+        }
+        if (ranges.size() != count) {
+            throw UserError(given ? given->where() : node.where,
+                            fmt::format("{} reads {} column{}, but has {} ranges", describe(node), count,
+                                        count == 1 ? "" : "s", ranges.size()),
+                            R"(give one "range" for all or one for each, or pass --data to fit them from)");
+        }
+    }
+
+    void operator()(op::Function& fields) const { fields = {expressions(require_numbers()), ensemble()}; }
+
+    void operator()(op::Dynamics& fields) const {
+        const auto& state = node.type.ranges = read_intervals(json.at("state"));
+        static_cast<void>(one_for_each(json.at("expr"), state.size(), R"(range in "state")"));
+        fields = {expressions(state.size() + require_numbers()), start(state), ensemble()};
+    }
+
+    void operator()(op::Integrate& fields) const {
+        fields.spaces = spaces_for_numbers();
+        std::vector<Interval> ranges;
+        for (const SpaceId space : fields.spaces) {
+            ranges.push_back(graph.spaces[space].range);
+        }
+        fields.start = start(ranges);
+        fields.correction = written.correction;
+        const auto gain = json.find("gain");
+        if (gain && !fields.correction) {
+            throw UserError(gain->key_where(), fmt::format("{} has a gain but no correction", describe(node)),
+                            R"(name a vector in "correction")");
+        }
+        if (fields.correction) {
+            fields.gain_per_s = gain ? read_within(*gain, {0, 1 / seconds_per_step}) : default_gain_per_s;
+        }
+    }
+
+    void operator()(op::Associate& fields) const {
+        require_vectors();
+        const auto& axes = operand(0).type.axes;
+        if (axes.size() != 1 || !graph.spaces[axes[0].space].discrete()) {
+            throw UserError(
+                written.operand_places[0],
+                fmt::format("the key of {} must carry one space of symbols and no other", describe(node)),
+                R"(use an input or a "decode" over that space)");
+        }
+        fields = {axes[0].space, share("rate", 1, false)};
+        if (node.operands.size() > 2) {
+            require_carried(graph, operand(2), {&fields.keys, 1}, written.operand_places[2]);
+        }
+    }
+};
+
+} // namespace
+
+Graph build_graph(const Outline& outline) {
+    Graph graph{.spaces = outline.spaces,
+                .outputs = outline.outputs,
+                .settings = outline.settings,
+                .fitted = outline.fitted};
+    graph.settings.dimensions = outline.dimensions;
+    for (const NodeOutline& written : outline.nodes) {
+        Node& node = graph.nodes.emplace_back(
+            Node{written.name, written.json.key_where(), written.op, written.operands});
+        std::visit(FieldReader{graph, outline, written}, node.op);
+        node.type = infer_type(graph, static_cast<NodeId>(graph.nodes.size() - 1));
+    }
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        if (const auto correction = outline.nodes[id].correction) {
+            const Location where = outline.nodes[id].json.at("correction").where();
+            require_vector(graph.nodes[id], graph.nodes[*correction], where);
+            require_carried(graph, graph.nodes[*correction],
+                            std::get<op::Integrate>(graph.nodes[id].op).spaces, where);
+        }
+    }
+    return graph;
+}
+
+} // namespace sspmap::frontend
