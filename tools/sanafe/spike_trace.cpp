@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "backends/loihi/files.hpp"
@@ -76,7 +78,10 @@ json trace(const Image& image, int steps) {
 
 int main(int count, char** words) {
     try {
-        const int steps = count == 3 ? std::atoi(words[2]) : 0;
+        int steps = 0;
+        if (count == 3) {
+            std::from_chars(words[2], words[2] + std::strlen(words[2]), steps);
+        }
         if (steps <= 0) {
             throw UserError({}, "expected a compiled folder and a number of steps",
                             "sspmap-spike-trace DIR STEPS");
