@@ -7,7 +7,7 @@ target_link_libraries(sspmap_driver PRIVATE PkgConfig::XXHASH)
 set_source_files_properties(driver/options.cpp PROPERTIES COMPILE_DEFINITIONS SSPMAP_VERSION="${PROJECT_VERSION}")
 sspmap_embed(sspmap_driver report/report.css report_css)
 
-add_executable(sspmap EXCLUDE_FROM_ALL cli/commands.cpp cli/console.cpp cli/main.cpp)
+add_executable(sspmap cli/commands.cpp cli/console.cpp cli/main.cpp)
 target_link_libraries(sspmap PRIVATE sspmap_driver CLI11::CLI11 spdlog::spdlog)
 set_target_properties(sspmap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Parsing flags takes no time to speak of, and optimising the parser takes a lot.
