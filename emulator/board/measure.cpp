@@ -25,9 +25,8 @@ struct Shape {
 };
 
 Memory memory_of(const Shape& shape) {
-    static constexpr std::uint32_t plenty = 64;
     Header counts{};
-    kernel::for_each_section(counts, [](auto& section) { section.count = plenty; });
+    kernel::for_each_section(counts, [](auto& section) { section.count = 64; }); // room for any shape
     Memory memory(counts);
     Header& header = memory.header();
     header.inbox.count = shape.slots;

@@ -162,7 +162,7 @@ TEST_CASE("the kernel gives the emulator's values, in the emulator's cycles or u
 }
 
 TEST_CASE("the kernel counts the ticks that it overruns, and the packets that then come late") {
-    Image image = configure(scattered_network(2, 4), {}, 8);
+    Image image = configure(scattered_network(2, 30), {}, 8);
     image.cores[0].memory.header().schedule.tick_us = 500;
     image.cores[1].memory.header().schedule.first_send_cycles = 190'000;
     KernelRun run(image, {0, 0}, 4);
