@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "frontend/support/text.hpp"
+
 namespace sspmap::frontend {
 namespace {
 
@@ -28,7 +30,7 @@ std::unique_ptr<Field> plain_field(const Graph& graph, NodeId vector, std::span<
 void require_finite(const Node& node, std::span<const double> numbers) {
     if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); })) {
         throw UserError(node.where,
-                        fmt::format("an expression of \"{}\" is not finite for this row", node.name),
+                        fmt::format("an expression of {} is not finite for this row", in_quotes(node.name)),
                         "guard it, as in 1/max(x0, 0.1)");
     }
 }

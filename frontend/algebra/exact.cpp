@@ -8,6 +8,7 @@
 #include "frontend/algebra/decode.hpp"
 #include "frontend/algebra/evaluator.hpp"
 #include "frontend/algebra/ode.hpp"
+#include "frontend/support/text.hpp"
 
 namespace sspmap::frontend {
 namespace {
@@ -134,8 +135,8 @@ private:
             const auto* memory = std::get_if<op::Memory>(&node.op);
             if (memory != nullptr && memory->forget == 0 && data_rows_ >= memory->capacity) {
                 throw UserError(node.where,
-                                fmt::format("memory \"{}\" is full: its capacity is {} rows", node.name,
-                                            memory->capacity),
+                                fmt::format("memory {} is full: its capacity is {} rows",
+                                            in_quotes(node.name), memory->capacity),
                                 R"(raise its "capacity", or give it a "forget" rate)");
             }
         }
@@ -163,10 +164,10 @@ private:
     void pass_time(const Row& row) {
         const Node& first = graph_.nodes[moving_[0]];
         if (row.seconds <= 0 && !graph_.settings.steps_per_row) {
-            throw UserError(
-                first.where,
-                fmt::format("\"{}\" changes with time, but the data rows have no duration", first.name),
-                R"(name their column of seconds with --time, or set "steps_per_row")");
+            throw UserError(first.where,
+                            fmt::format("{} changes with time, but the data rows have no duration",
+                                        in_quotes(first.name)),
+                            R"(name their column of seconds with --time, or set "steps_per_row")");
         }
         OdeSystem system;
         system.slope = [&](std::span<const double> state, std::span<double> slope) {
@@ -187,8 +188,8 @@ private:
             row.seconds > 0 ? row.seconds : *graph_.settings.steps_per_row * seconds_per_step;
         if (!advance(system, state, seconds)) {
             throw UserError(first.where,
-                            fmt::format("a row of {:g} seconds is too long to follow \"{}\" through", seconds,
-                                        first.name),
+                            fmt::format("a row of {:g} seconds is too long to follow {} through", seconds,
+                                        in_quotes(first.name)),
                             "check that the time column is in seconds");
         }
         set_state(state);

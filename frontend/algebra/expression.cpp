@@ -9,6 +9,7 @@
 #include <muParser.h>
 
 #include "frontend/support/random.hpp"
+#include "frontend/support/text.hpp"
 
 namespace sspmap::frontend {
 namespace {
@@ -62,7 +63,7 @@ struct Expressions::Parser {
 
     void compile(const std::string& text) {
         const auto refuse = [&](const std::string& problem, const std::string& hint) {
-            return UserError(where, fmt::format("the expression \"{}\" {}", text, problem), hint);
+            return UserError(where, fmt::format("the expression {} {}", in_quotes(text), problem), hint);
         };
         if (assigns(text)) {
             throw refuse("assigns to a variable", "write only the right-hand side, or == to compare");
@@ -76,7 +77,7 @@ struct Expressions::Parser {
             for (const auto& [name, address] : mu::varmap_type(parser.GetUsedVar())) {
                 const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
                 if (index == names.size()) {
-                    throw refuse(fmt::format("uses the unknown name \"{}\"", name), variable_hint());
+                    throw refuse(fmt::format("uses the unknown name {}", in_quotes(name)), variable_hint());
                 }
                 parser.DefineVar(name, &variables[index]);
                 read.push_back(index);
@@ -86,7 +87,7 @@ struct Expressions::Parser {
                 throw refuse("has several results", "write a list with one expression for each");
             }
         } catch (const mu::Parser::exception_type& error) {
-            throw refuse(fmt::format("cannot be read: {}", error.GetMsg()), variable_hint());
+            throw refuse(fmt::format("cannot be read: {}", printable(error.GetMsg(), 200)), variable_hint());
         }
     }
 
@@ -96,7 +97,7 @@ struct Expressions::Parser {
             place +=
                 fmt::format("{} {} = {:.6g}", place.empty() ? " near" : ",", names[index], variables[index]);
         }
-        throw UserError(where, fmt::format("the expression \"{}\" {}{}", texts[text], problem, place),
+        throw UserError(where, fmt::format("the expression {} {}{}", in_quotes(texts[text]), problem, place),
                         "narrow the ranges of its variables, or guard it, as in 1/max(x0, 0.1)");
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "frontend/algebra/fourier.hpp"
 #include "frontend/algebra/kernel.hpp"
@@ -31,19 +32,34 @@ std::complex<double> region_factor(const Graph& graph, std::span<const SpaceId> 
     return factor;
 }
 
+/// Binds one coordinate in. On a lattice, every phasor is a power of the first, so one sine serves them all.
+void bind_coordinate(const Graph& graph, SpaceId space, double coordinate, Spectrum& spectrum) {
+    const double place = position(graph, space, coordinate);
+    const auto& frequencies = graph.basis.frequencies[space];
+    const double per_turn = graph.basis.periods[space] / (2 * std::numbers::pi);
+    const auto first = std::polar(1.0, per_turn > 0 ? place / per_turn : 0);
+    Spectrum powers{1};
+    powers.reserve(per_turn > 0 ? spectrum.size() : 0);
+    for (std::size_t k = 0; k < spectrum.size(); ++k) {
+        const double multiple = std::abs(frequencies[k]) * per_turn + 0.5;
+        if (!(per_turn > 0 && multiple < static_cast<double>(spectrum.size()))) {
+            spectrum[k] *= std::polar(1.0, frequencies[k] * place);
+            continue;
+        }
+        const auto power = static_cast<std::size_t>(static_cast<int>(multiple));
+        while (powers.size() <= power) {
+            powers.push_back(powers.back() * first);
+        }
+        spectrum[k] *= frequencies[k] < 0 ? std::conj(powers[power]) : powers[power];
+    }
+}
+
 } // namespace
 
 Spectrum encode_point(const Graph& graph, std::span<const SpaceId> spaces, std::span<const double> point) {
-    Spectrum spectrum(graph.basis.coefficients());
+    Spectrum spectrum(graph.basis.coefficients(), 1);
     for (std::size_t axis = 0; axis < spaces.size(); ++axis) {
-        const double place = position(graph, spaces[axis], point[axis]);
-        const auto& frequencies = graph.basis.frequencies[spaces[axis]];
-        for (std::size_t k = 0; k < spectrum.size(); ++k) {
-            spectrum[k] += frequencies[k] * place;
-        }
-    }
-    for (auto& phase : spectrum) {
-        phase = std::polar(1.0, phase.real());
+        bind_coordinate(graph, spaces[axis], point[axis], spectrum);
     }
     return spectrum;
 }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "frontend/model/lattice.hpp"
+#include "frontend/model/scatter.hpp"
 #include "frontend/model/types.hpp"
 
 namespace sspmap::frontend {
@@ -13,15 +14,23 @@ namespace {
 
 constexpr double coarsest_default_error = 0.03;
 /// By default a lattice's kernel error is this share for each of its coefficients.
-constexpr double default_error_per_row = 1.0 / 4500;
+constexpr double default_error_per_row = 1.0 / 5000;
 /// Unless the user sets the dimensions, a lattice has no more rows than this, nor scattered phases.
 constexpr std::size_t most_lattice_rows = 8191;
 constexpr std::size_t most_scattered_rows = 4095;
+/// A lattice's error stays near the data, while crosstalk is everywhere, so it is worth this much more.
+constexpr double lattice_advantage = 2;
+/// Past this, the user is told that the largest basis was not enough.
+constexpr double notable_error = 0.1;
 /// Spaces or stored associations, times coefficients.
 constexpr double most_stored_numbers = 1 << 26;
 
 double scatter_error(const Group& group, std::size_t rows) {
     return std::min(1.0, std::sqrt(group.load / static_cast<double>(2 * rows + 1)));
+}
+
+std::size_t at_most(double rows, std::size_t most) {
+    return static_cast<std::size_t>(std::clamp(rows, 1.0, static_cast<double>(most)));
 }
 
 struct Choice {
@@ -42,7 +51,7 @@ Choice choose_for_rows(const Graph& graph, const Group& group, std::size_t rows)
     if (may_use_lattice(graph)) {
         choice.lattice = choice.planner.emplace(graph, group, rows).best();
     }
-    if (choice.lattice && choice.lattice->error > scatter_error(group, rows)) {
+    if (choice.lattice && choice.lattice->error > lattice_advantage * scatter_error(group, rows)) {
         choice.lattice.reset();
     }
     return choice;
@@ -52,14 +61,12 @@ Choice choose_for_rows(const Graph& graph, const Group& group, std::size_t rows)
 Choice choose_for_error(const Graph& graph, const Group& group, std::optional<double> wanted) {
     const double error = wanted.value_or(coarsest_default_error);
     const double scattered_rows = std::ceil(group.load / (2 * error * error));
-    const auto capped = [&](std::size_t most) {
-        return static_cast<std::size_t>(std::clamp(scattered_rows, 1.0, static_cast<double>(most)));
-    };
-    Choice choice{.rows = capped(most_scattered_rows)};
+    Choice choice{.rows = at_most(scattered_rows, most_scattered_rows)};
     if (!may_use_lattice(graph)) {
         return choice;
     }
-    const LatticePlanner& planner = choice.planner.emplace(graph, group, capped(most_lattice_rows));
+    const LatticePlanner& planner =
+        choice.planner.emplace(graph, group, at_most(lattice_advantage * scattered_rows, most_lattice_rows));
     choice.lattice = planner.plan(error);
     if (choice.lattice && !wanted) {
         const double finer = default_error_per_row * static_cast<double>(choice.lattice->rows.size());
@@ -103,8 +110,6 @@ std::size_t free_rows(int dimensions) {
     return static_cast<std::size_t>(dimensions - 1) / 2;
 }
 
-} // namespace
-
 void refresh_bounds(Graph& graph) {
     // Only a marginal of scattered phases has a gain that depends on them.
     bool changed = false;
@@ -117,6 +122,8 @@ void refresh_bounds(Graph& graph) {
         }
     }
 }
+
+} // namespace
 
 void choose_basis(Graph& graph, std::optional<double> kernel_error) {
     const auto groups = find_groups(graph);
@@ -140,6 +147,12 @@ void choose_basis(Graph& graph, std::optional<double> kernel_error) {
             scatter_phases(graph, groups[i], rows, basis);
             basis.kernel_error = std::max(basis.kernel_error, scatter_error(groups[i], rows));
         }
+    }
+    if (!kernel_error && !fixed && basis.kernel_error > notable_error) {
+        graph.fitted.push_back(
+            fmt::format("dimensions {}: the kernel is still up to {:.0f}% off; read fewer spaces at once, "
+                        "lengthen their length scales, or set more dimensions",
+                        basis.dimensions, 100 * basis.kernel_error));
     }
     refresh_bounds(graph);
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "frontend/model/scatter.hpp"
+#include "frontend/model/phase_matrix.hpp"
 
 namespace sspmap::frontend {
 
@@ -11,8 +11,5 @@ namespace sspmap::frontend {
 void choose_basis(Graph& graph, std::optional<double> kernel_error);
 
 void adopt_phases(Graph& graph, const PhaseMatrix& matrix);
-
-/// Infers the types again if the basis changes them.
-void refresh_bounds(Graph& graph);
 
 } // namespace sspmap::frontend

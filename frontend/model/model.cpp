@@ -1,7 +1,5 @@
 #include "frontend/model/model.hpp"
 
-#include <filesystem>
-
 #include "frontend/model/basis.hpp"
 #include "frontend/model/fit.hpp"
 
@@ -11,10 +9,7 @@ Graph read_model(std::string_view text, const std::string& file, std::span<const
     Outline outline = read_outline(text, file);
     std::optional<PhaseMatrix> matrix;
     if (outline.settings.phases == Phases::File) {
-        const JsonValue name = outline.json.at("phases").at("file");
-        const auto folder = std::filesystem::path(file).parent_path();
-        matrix = read_phase_matrix((folder.empty() ? "." : folder) / name.string(), outline.dimensions,
-                                   name.where());
+        matrix = read_phase_matrix(outline.json.at("phases"), file, outline.dimensions);
         outline.dimensions = matrix->dimensions;
     }
     fit(outline, data);

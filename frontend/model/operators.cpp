@@ -47,7 +47,7 @@ void require_carried(const Graph& graph, const Node& vector, std::span<const Spa
             throw UserError(where,
                             fmt::format("{} does not carry the space {}", describe(vector),
                                         in_quotes(graph.spaces[space].name)),
-                            "it carries " + carried);
+                            "it carries " + (carried.empty() ? "no space" : carried));
         }
     }
 }
@@ -201,6 +201,9 @@ struct FieldReader {
     }
 
     void operator()(op::Constant& fields) const {
+        if (!json.find("space") && !json.find("value")) {
+            return; // the identity of binding
+        }
         fields.spaces = read_space_names(json.at("space"), graph.spaces);
         const auto values = one_for_each(json.at("value"), fields.spaces.size(), "space");
         for (std::size_t i = 0; i < values.size(); ++i) {

@@ -33,7 +33,7 @@ Settings read_settings(const JsonValue& root) {
     Settings settings;
     settings.tolerance_where = settings.steps_where = root.where();
     if (const auto phases = root.find("phases"); phases && phases->is_object()) {
-        phases->allow_only({"file"});
+        phases->allow_only({"file", "matrix"});
         settings.phases = Phases::File;
     } else if (phases) {
         settings.phases = static_cast<Phases>(phases->choice({"auto", "random", "hexagonal"}));

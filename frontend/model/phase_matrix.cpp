@@ -1,9 +1,13 @@
+#include "frontend/model/phase_matrix.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numbers>
 
 #include <fmt/core.h>
 
+#include "frontend/model/fields.hpp"
 #include "frontend/model/scatter.hpp"
 #include "frontend/support/files.hpp"
 #include "frontend/support/limits.hpp"
@@ -26,15 +30,59 @@ bool is_conjugate_symmetric(const std::vector<double>& values, std::size_t rows,
     return true;
 }
 
+NpyArray read_array(const JsonValue& json, const std::string& model_file) {
+    const auto rows = json.find("matrix");
+    if (rows.has_value() == json.find("file").has_value()) {
+        throw UserError(json.where(), R"(phases need either a "file" or a "matrix")",
+                        "give just one of them");
+    }
+    if (!rows) {
+        const auto folder = std::filesystem::path(model_file).parent_path();
+        const auto file = (folder.empty() ? "." : folder) / json.at("file").string();
+        std::error_code unreadable;
+        if (!std::filesystem::is_regular_file(file, unreadable)) {
+            throw UserError(json.at("file").where(),
+                            fmt::format("there is no file {}", in_quotes(file.string())),
+                            "give its path from the model's folder");
+        }
+        return parse_npy(read_file(file, most_file_bytes), file.string());
+    }
+    const auto items = one_or_more(*rows);
+    NpyArray array{{items.size(), one_or_more(items[0]).size()}};
+    for (const JsonValue& row : items) {
+        std::ranges::transform(one_for_each(row, array.shape[1], "column of the first row"),
+                               std::back_inserter(array.values), read_number);
+    }
+    return array;
+}
+
+/// The numeric spaces in the order of the matrix's columns.
+std::vector<SpaceId> column_spaces(const Graph& graph, const PhaseMatrix& matrix) {
+    std::vector<SpaceId> numeric;
+    for (SpaceId id = 0; id < graph.spaces.size(); ++id) {
+        if (!graph.spaces[id].discrete()) {
+            numeric.push_back(id);
+        }
+    }
+    if (numeric.size() != matrix.phases.shape[1]) {
+        throw UserError(matrix.json.where(),
+                        fmt::format("the phases have {} columns, but the model has {} numeric spaces",
+                                    matrix.phases.shape[1], numeric.size()),
+                        "give one column for each, in the order in which they are written");
+    }
+    return numeric;
+}
+
 } // namespace
 
-PhaseMatrix read_phase_matrix(const std::string& file, std::optional<int> dimensions, const Location& where) {
+PhaseMatrix read_phase_matrix(const JsonValue& json, const std::string& model_file,
+                              std::optional<int> dimensions) {
     const auto refuse = [&](const std::string& problem) {
-        return UserError(where, fmt::format("the phases in {} {}", in_quotes(file), problem),
-                         "save a conjugate-symmetric matrix with a row for each dimension, or only its rows "
+        return UserError(json.where(), "the phases " + problem,
+                         "give a conjugate-symmetric matrix with a row for each dimension, or only its rows "
                          "1 to (d - 1) / 2");
     };
-    PhaseMatrix matrix{where, 0, parse_npy(read_file(file, most_file_bytes), file)};
+    PhaseMatrix matrix{json, 0, read_array(json, model_file)};
     auto& [shape, values] = matrix.phases;
     if (shape.size() == 1) {
         shape.push_back(1);
@@ -68,33 +116,25 @@ PhaseMatrix read_phase_matrix(const std::string& file, std::optional<int> dimens
 
 void copy_phases(const Graph& graph, const PhaseMatrix& matrix, Basis& basis) {
     const std::size_t rows = matrix.phases.shape[0];
-    const std::size_t columns = matrix.phases.shape[1];
-    const auto numeric = std::ranges::count(graph.spaces, false, &Space::discrete);
-    if (static_cast<std::size_t>(numeric) != columns) {
-        throw UserError(
-            matrix.where,
-            fmt::format("the phases have {} columns, but the model has {} numeric spaces", columns, numeric),
-            "give one column for each, in the order in which they are written");
-    }
-    std::size_t column = 0;
-    for (SpaceId id = 0; id < graph.spaces.size(); ++id) {
-        const Space& space = graph.spaces[id];
-        if (space.discrete()) {
-            scatter_symbols(graph, id, rows, basis);
-            continue;
-        }
+    const auto spaces = column_spaces(graph, matrix);
+    for (std::size_t column = 0; column < spaces.size(); ++column) {
+        const Space& space = graph.spaces[spaces[column]];
         for (std::size_t row = 0; row < rows; ++row) {
-            const double frequency = basis.frequencies[id][row + 1] =
-                matrix.phases.values[row * columns + column] / space.length_scale;
+            const double frequency = matrix.phases.values[row * spaces.size() + column] / space.length_scale;
             const double turns = frequency * space.range.width() / (2 * std::numbers::pi);
             if (space.periodic && std::abs(turns - std::round(turns)) > rounding * (1 + std::abs(turns))) {
                 throw UserError(
-                    matrix.where,
+                    matrix.json.where(),
                     fmt::format("the phases do not repeat over the periodic space {}", in_quotes(space.name)),
                     "make each a whole multiple of 2 pi * length_scale / period");
             }
+            basis.frequencies[spaces[column]][row + 1] = frequency;
         }
-        ++column;
+    }
+    for (SpaceId id = 0; id < graph.spaces.size(); ++id) {
+        if (graph.spaces[id].discrete()) {
+            scatter_symbols(graph, id, rows, basis);
+        }
     }
 }
 
