@@ -23,6 +23,7 @@ sspmap_tests(backends emulator)
 sspmap_tests(emulator emulator)
 sspmap_tests(emulator/spinnaker emulator)
 sspmap_tests(tools driver)
+add_subdirectory(fuzz)
 
 # Feeds the Python tests of the exports.
 add_executable(random_networks lava/random_networks.cpp)

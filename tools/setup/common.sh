@@ -59,6 +59,6 @@ configure_sanitized() {
     export UBSAN_OPTIONS=print_stacktrace=1
     configure "$1" -DSSPMAP_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Sanitized \
         -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-        -DCMAKE_CXX_FLAGS="-O1 -D_GLIBCXX_ASSERTIONS -Xclang -fno-pch-timestamp" -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
+        -DCMAKE_CXX_FLAGS="-O1 -w -D_GLIBCXX_ASSERTIONS -Xclang -fno-pch-timestamp" -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
         -DCMAKE_PROJECT_INCLUDE="$PWD/tools/setup/precompile.cmake" --no-warn-unused-cli
 }
