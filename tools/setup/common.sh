@@ -53,12 +53,12 @@ job_count() {
     awk -v cores="$(nproc)" '/^MemTotal/ { fit = int($2 / 1000000); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' /proc/meminfo
 }
 
-# configure_sanitized FOLDER SANITIZERS. Clang instruments in half the time that g++ takes.
+# configure_sanitized FOLDER SANITIZERS OPTIMISATION. Clang instruments in half the time that g++ takes.
 configure_sanitized() {
     export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
     export UBSAN_OPTIONS=print_stacktrace=1
     configure "$1" -DSSPMAP_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Sanitized \
         -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-        -DCMAKE_CXX_FLAGS="-O1 -w -D_GLIBCXX_ASSERTIONS -Xclang -fno-pch-timestamp" -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
-        -DCMAKE_PROJECT_INCLUDE="$PWD/tools/setup/precompile.cmake" --no-warn-unused-cli
+        -DCMAKE_CXX_FLAGS="$3 -w -D_GLIBCXX_ASSERTIONS -Xclang -fno-pch-timestamp" -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
+        -DCMAKE_PROJECT_INCLUDE="$PWD/tools/setup/sanitized.cmake" --no-warn-unused-cli
 }

@@ -1,5 +1,6 @@
-# Given as CMAKE_PROJECT_INCLUDE, this precompiles the standard headers for each large target.
-# That takes a third off the time of a sanitizer build.
+# Given as CMAKE_PROJECT_INCLUDE, this makes a sanitizer build quicker.
+
+# Precompiles the standard headers for each large target.
 function(sspmap_precompile folder)
   get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -19,4 +20,13 @@ function(sspmap_precompile folder)
   endforeach()
 endfunction()
 
+# Optimising instrumented code doubles the time to compile it, which pays only where the tests spend theirs.
+function(sspmap_optimise_hot_code)
+  target_compile_options(sspmap_emulator PRIVATE -O1)
+  file(GLOB sources nef/neurons/*.cpp)
+  set_source_files_properties(${sources} TARGET_DIRECTORY sspmap_nef
+                              PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 cmake_language(DEFER CALL sspmap_precompile "${PROJECT_SOURCE_DIR}")
+cmake_language(DEFER CALL sspmap_optimise_hot_code)
