@@ -19,6 +19,7 @@ add_subdirectory(mapping)
 add_subdirectory(backends)
 add_subdirectory(emulator)
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(SSPMAP_TESTS)
   enable_testing()

@@ -5,10 +5,15 @@ import json
 import os
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from support.examples import SSPMAP
+
+# The build tree's package, also for the programs that tests start.
+sys.path.insert(0, str(SSPMAP.parent / "python"))
+os.environ["PYTHONPATH"] = sys.path[0]
 
 X = {"range": [0, 10], "length_scale": 0.8}
 Y = {"range": [-4, 4], "length_scale": 1}

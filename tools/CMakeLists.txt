@@ -14,3 +14,4 @@ set_target_properties(sspmap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 install(TARGETS sspmap RUNTIME COMPONENT command)
 add_subdirectory(sanafe)
+add_subdirectory(python)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,8 @@ public:
     [[nodiscard]] const std::vector<KeptReading>& kept() const { return kept_; }
     /// One for each of the first few troubled readings, and a count of the rest.
     [[nodiscard]] std::vector<std::string> warnings() const;
+    /// The same without the count, so that it only ever grows.
+    [[nodiscard]] std::span<const std::string> reading_warnings() const { return warnings_; }
 
     frontend::NodeId node;
     OutputLayout layout;

@@ -141,16 +141,19 @@ std::string csv_cell(std::string_view text) {
 }
 
 RunResult run_to_folder(const Program& program, const Job& job, const RunOptions& options,
-                        const std::filesystem::path& folder) {
+                        const std::filesystem::path& folder, const frontend::ReadingSink& sink) {
     require_safe_destinations(program, job, options, folder);
     FolderWriter writer(folder);
     std::vector<CsvFile> files;
     for (const frontend::NodeId output : program.graph().outputs) {
         files.emplace_back(program.graph(), output, writer);
     }
-    RunResult result = run(program, job, options, [&files](const Readings& readings) {
+    RunResult result = run(program, job, options, [&](Readings readings) {
         for (std::size_t output = 0; output < files.size(); ++output) {
             files[output].add(readings[output]);
+        }
+        if (sink) {
+            sink(std::move(readings));
         }
     });
     for (CsvFile& file : files) {

@@ -8,9 +8,9 @@
 namespace sspmap::driver {
 
 /// Runs a job into a folder, whole or not at all: a CSV file for each output, summary.json, and with
-/// `options.report` report.html. Readings go to disk as they come.
+/// `options.report` report.html. Readings go to disk as they come, and then to `sink`.
 RunResult run_to_folder(const Program& program, const Job& job, const RunOptions& options,
-                        const std::filesystem::path& folder);
+                        const std::filesystem::path& folder, const frontend::ReadingSink& sink = {});
 
 /// The text of summary.json.
 [[nodiscard]] std::string summary_json(const RunResult& result);

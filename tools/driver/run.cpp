@@ -67,12 +67,7 @@ RunResult start_result(const Program& program, const Playback& playback, const R
                      .query_rows = playback.rows(frontend::Source::Query),
                      .silenced_rows = playback.silenced_rows(),
                      .warnings = playback.warnings()};
-    const frontend::Graph& graph = program.graph();
-    const auto& budgets = program.manifest().budgets;
-    for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
-        result.outputs.emplace_back(graph, graph.outputs[output],
-                                    budgets.empty() ? graph.settings.tolerance : budgets[output].tolerance);
-    }
+    result.outputs = start_outcomes(program);
     return result;
 }
 
@@ -133,6 +128,17 @@ private:
 };
 
 } // namespace
+
+std::vector<OutputOutcome> start_outcomes(const Program& program) {
+    std::vector<OutputOutcome> outcomes;
+    const frontend::Graph& graph = program.graph();
+    const auto& budgets = program.manifest().budgets;
+    for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
+        outcomes.emplace_back(graph, graph.outputs[output],
+                              budgets.empty() ? graph.settings.tolerance : budgets[output].tolerance);
+    }
+    return outcomes;
+}
 
 RunResult run(const Program& program, const Job& job, const RunOptions& options,
               const frontend::ReadingSink& sink) {

@@ -43,6 +43,9 @@ struct RunResult {
     std::optional<Raster> raster;
 };
 
+/// One for each output, with its tolerance and no readings yet. The program must outlive them.
+[[nodiscard]] std::vector<OutputOutcome> start_outcomes(const Program& program);
+
 /// Checks all of a job, and then runs it with the exact level alongside. Readings go to `sink` as they come.
 [[nodiscard]] RunResult run(const Program& program, const Job& job, const RunOptions& options = {},
                             const frontend::ReadingSink& sink = {});
