@@ -160,9 +160,11 @@ std::int64_t Meter::congested_ticks(Ticks load, const SpikeLister& list_spikes) 
     if (now < clock_.next_sample_ticks && !schedules_every_step_) {
         return std::llround(load * stretch(class_of(load)));
     }
-    const Schedule schedule = schedule_step(list_spikes(), routes_, mesh_, costs_);
-    // Walking the cores takes time too, and counting it lets the gap grow on a silent chip.
-    clock_.scheduled_messages += static_cast<std::int64_t>(schedule.messages + routes_.cores());
+    const std::span<const Spike> spikes = list_spikes();
+    const Schedule schedule = schedule_step(spikes, routes_, mesh_, costs_);
+    // Spikes and cores take time to walk too, even when no message passes between them.
+    clock_.scheduled_messages +=
+        static_cast<std::int64_t>(std::max(schedule.messages, spikes.size()) + routes_.cores());
     const std::int64_t steps = clock_.steps + 1;
     const double gap_steps = std::min({static_cast<double>(clock_.scheduled_messages) / messages_per_gap_step,
                                        2.0 * static_cast<double>(steps), longest_gap_steps});

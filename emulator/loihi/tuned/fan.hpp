@@ -19,34 +19,39 @@ struct Feed {
     std::uint32_t steps_back = 0;
 };
 
-/// What the messages from some sources do to one reader: a row of items for each source and delay.
-template <typename Item>
+/// Adds a weight to the sum in one lane, or a vector of weights to the sums from that lane on. It has no
+/// initialisers, so that a buffer of them costs nothing to make.
+struct Addition {
+    Lane target;
+    std::uint32_t weight; ///< the weight modulo 2^32, or the place of the vector among the weights
+};
+
+/// What the messages from some sources do to one reader: a row of additions for each source and delay.
 struct Fan {
     static constexpr std::size_t longest_usual_row = 64;
 
     std::vector<Feed> plain_feeds;
     std::vector<Feed> graded_feeds;
     std::vector<std::uint32_t> first_items; ///< of each row, and then the number of items
-    std::vector<Item>
+    std::vector<Addition>
         items; ///< and spare ones, so that any row can be read as if it were the longest usual one
     std::size_t usual_row = 0; ///< a length that few rows pass
 };
 
 /// Sorts items into fans, in linear time.
-template <typename Item>
 class FanBuilder {
 public:
     explicit FanBuilder(const Layout& layout) : layout_(layout), latest_feeds_(layout.words.size(), none) {}
 
-    void add(Lane source, std::uint32_t steps_back, const Item& item) {
+    void add(Lane source, std::uint32_t steps_back, const Addition& item) {
         const std::uint32_t feed = feed_for(source / word_lanes, steps_back);
         feeds_[feed].mask |= bit_of(source);
         entries_.push_back({feed, source % word_lanes, item});
     }
 
     /// Returns all that was added, and starts afresh.
-    Fan<Item> take() {
-        Fan<Item> fan;
+    Fan take() {
+        Fan fan;
         std::uint32_t rows = 0;
         std::size_t senders = 0;
         for (Feed& feed : feeds_) {
@@ -62,8 +67,8 @@ public:
             ++fan.first_items[row_of(entry) + 2];
         }
         std::partial_sum(fan.first_items.begin(), fan.first_items.end(), fan.first_items.begin());
-        fan.items.resize(entries_.empty() ? 0 : entries_.size() + Fan<Item>::longest_usual_row);
-        fan.usual_row = std::min(entries_.size() * 4 / (3 * senders + 1), Fan<Item>::longest_usual_row);
+        fan.items.resize(entries_.empty() ? 0 : entries_.size() + Fan::longest_usual_row);
+        fan.usual_row = std::min(entries_.size() * 4 / (3 * senders + 1), Fan::longest_usual_row);
         for (const Entry& entry : entries_) {
             fan.items[fan.first_items[row_of(entry) + 1]++] = entry.item;
         }
@@ -80,7 +85,7 @@ private:
     struct Entry {
         std::uint32_t feed = 0;
         std::uint32_t lane = 0;
-        Item item;
+        Addition item;
     };
 
     std::uint32_t feed_for(std::uint32_t word, std::uint32_t steps_back) {

@@ -11,8 +11,6 @@ namespace {
 
 using namespace backends::loihi;
 
-/// Shorter runs are quicker one synapse at a time.
-constexpr std::uint32_t shortest_vector_run = 3;
 /// On longer runs a table saves little, and takes much memory.
 constexpr std::uint32_t longest_table_run = 256;
 
@@ -20,7 +18,7 @@ constexpr std::uint32_t longest_table_run = 256;
 
 GroupBuilder::GroupBuilder(const Image& image, const Layout& layout, std::uint32_t vector_lanes,
                            AlignedVector<std::int32_t>& weights)
-    : image_(image), layout_(layout), vector_lanes_(vector_lanes), weights_(weights), runs_(layout),
+    : image_(image), layout_(layout), vector_lanes_(vector_lanes), weights_(weights), vectors_(layout),
       points_(layout) {}
 
 Group GroupBuilder::build(std::span<const std::uint32_t> cores) {
@@ -31,7 +29,7 @@ Group GroupBuilder::build(std::span<const std::uint32_t> cores) {
         }
         add_core(core);
     }
-    return {std::move(words), take_lookups(), runs_.take(), points_.take()};
+    return {std::move(words), take_lookups(), vectors_.take(), points_.take()};
 }
 
 void GroupBuilder::add_core(std::uint32_t index) {
@@ -83,12 +81,9 @@ void GroupBuilder::add_joined(Lane source, std::span<const Piece> pieces, Lane e
             }
         }
     };
-    if (pieces.size() == 1 && first.length < shortest_vector_run) {
-        for (std::uint32_t at = 0; at < first.length; ++at) {
-            points_.add(
-                source, first.steps_back,
-                {first.target + at, image_.mantissas[first.first_mantissa + at] * (1 << first.exponent)});
-        }
+    if (pieces.size() == 1 && first.length == 1) {
+        const std::uint32_t weight = image_.mantissas[first.first_mantissa] * (1 << first.exponent);
+        points_.add(source, first.steps_back, {first.target, weight});
     } else if (pieces.size() == 1) {
         const std::uint64_t key = std::uint64_t{first.first_mantissa} << 32U | first.length << 16U |
                                   first.exponent << 8U | (first.target - start);
@@ -100,15 +95,7 @@ void GroupBuilder::add_joined(Lane source, std::span<const Piece> pieces, Lane e
         add_run(source, first.steps_back, {start, known->second, length});
     } else {
         add_up();
-        if (length - std::ranges::count(row_, 0) >= shortest_vector_run) {
-            add_run(source, first.steps_back, {start, weights_.place_of(row_), length});
-            return;
-        }
-        for (std::uint32_t at = 0; at < length; ++at) {
-            if (row_[at] != 0) {
-                points_.add(source, first.steps_back, {start + at, row_[at]});
-            }
-        }
+        add_run(source, first.steps_back, {start, weights_.place_of(row_), length});
     }
 }
 
@@ -117,59 +104,74 @@ void GroupBuilder::add_run(Lane source, std::uint32_t steps_back, const Run& run
     if (word < layout_.host_words() && !layout_.words[word].graded() && steps_back == 1 &&
         run.length <= longest_table_run) {
         host_runs_.push_back({source, run});
-    } else {
-        runs_.add(source, steps_back, run);
+        return;
+    }
+    for (std::uint32_t at = 0; at < run.length; at += vector_lanes_) {
+        vectors_.add(source, steps_back, {run.target + at, run.first_weight + at});
     }
 }
 
 std::vector<Lookup> GroupBuilder::take_lookups() {
-    const auto set_of = [](const HostRun& each) { return each.source / Lookup::sources; };
     std::ranges::stable_sort(host_runs_, {},
-                             [&](const HostRun& each) { return std::pair(set_of(each), each.run.target); });
-    std::vector<Lookup> singles;
+                             [](const HostRun& each) { return std::pair(each.run.target, each.run.length); });
+    std::vector<Lookup> lookups;
     for (auto first = host_runs_.begin(), next = first; first != host_runs_.end(); first = next) {
-        Lane end = first->run.target + first->run.length;
-        for (++next; next != host_runs_.end() && set_of(*next) == set_of(*first) && next->run.target < end;
-             ++next) {
-            end = std::max(end, next->run.target + next->run.length);
+        // Runs share their tables' sums if they cover most of them, as those into one ensemble do.
+        const Lane start = first->run.target;
+        Lane end = start + first->run.length;
+        for (++next; next != host_runs_.end() && next->run.target < end; ++next) {
+            const Lane own_end = next->run.target + next->run.length;
+            if (2 * (std::min(end, own_end) - next->run.target) <= std::max(end, own_end) - start) {
+                break;
+            }
+            end = std::max(end, own_end);
         }
-        const Lookup::Table table{first->source / word_lanes, table_for({first, next}, end),
-                                  set_of(*first) * Lookup::sources % word_lanes, Lookup::patterns - 1};
-        // The first row of any table is all zeros.
-        singles.push_back(
-            {first->run.target, end - first->run.target, {table, {table.word, table.first_weight}}});
+        add_lookups({first, next}, end, lookups);
     }
     host_runs_.clear();
-    const auto sums_of = [](const Lookup& lookup) { return std::pair(lookup.target, lookup.length); };
-    std::ranges::stable_sort(singles, {}, sums_of);
-    std::vector<Lookup> pairs;
-    for (const Lookup& single : singles) {
-        if (!pairs.empty() && pairs.back().tables[1].mask == 0 && sums_of(pairs.back()) == sums_of(single)) {
-            pairs.back().tables[1] = single.tables[0];
-        } else {
-            pairs.push_back(single);
-        }
-    }
-    return pairs;
+    return lookups;
 }
 
-std::uint32_t GroupBuilder::table_for(std::span<const HostRun> runs, Lane end) {
-    const Lane start = runs.front().run.target;
-    std::vector<std::uint32_t> key;
-    key.reserve(4 * runs.size());
+void GroupBuilder::add_lookups(std::span<HostRun> runs, Lane end, std::vector<Lookup>& lookups) {
+    const Lookup blank{runs.front().run.target, end - runs.front().run.target};
+    std::ranges::sort(runs, {}, &HostRun::source);
+    bool half_full = false;
+    for (auto first = runs.begin(), next = first; first != runs.end(); first = next) {
+        const std::uint32_t word = first->source / word_lanes;
+        const Lane end_source = std::min(first->source + Lookup::sources, (word + 1) * word_lanes);
+        next =
+            std::find_if(first, runs.end(), [&](const HostRun& each) { return each.source >= end_source; });
+        const std::uint32_t mask = (2U << (std::prev(next)->source - first->source)) - 1;
+        const Lookup::Table table{word, table_for({first, next}, blank), first->source % word_lanes, mask};
+        if (half_full) {
+            lookups.back().tables[1] = table;
+        } else {
+            // With mask 0, the second table stays on its first row, which is all zeros.
+            lookups.push_back({blank.target, blank.length, {table, {word, table.first_weight}}});
+        }
+        half_full = !half_full;
+    }
+}
+
+std::uint32_t GroupBuilder::table_for(std::span<const HostRun> runs, const Lookup& lookup) {
+    const Lane first_source = runs.front().source;
+    std::vector<std::uint32_t> key{lookup.length};
+    key.reserve(1 + 4 * runs.size());
     for (const auto& [source, run] : runs) {
-        key.insert(key.end(), {source % Lookup::sources, run.target - start, run.first_weight, run.length});
+        key.insert(key.end(),
+                   {source - first_source, run.target - lookup.target, run.first_weight, run.length});
     }
     const auto [known, fresh] = known_tables_.try_emplace(std::move(key));
     if (!fresh) {
         return known->second;
     }
-    row_.assign(Lookup::patterns * (end - start), 0);
-    for (std::uint32_t pattern = 0; pattern < Lookup::patterns; ++pattern) {
+    const std::uint32_t patterns = 2U << (runs.back().source - first_source);
+    row_.assign(std::size_t{patterns} * lookup.length, 0);
+    for (std::uint32_t pattern = 0; pattern < patterns; ++pattern) {
         for (const auto& [source, run] : runs) {
-            const bool spiked = (pattern >> (source % Lookup::sources) & 1U) != 0;
+            const bool spiked = (pattern >> (source - first_source) & 1U) != 0;
             for (std::uint32_t at = 0; spiked && at < run.length; ++at) {
-                std::int32_t& sum = row_[pattern * (end - start) + run.target - start + at];
+                std::int32_t& sum = row_[pattern * lookup.length + run.target - lookup.target + at];
                 sum = wrap32(std::int64_t{sum} + weights_[run.first_weight + at]);
             }
         }

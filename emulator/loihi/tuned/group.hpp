@@ -12,26 +12,11 @@
 
 namespace sspmap::emulator::loihi::tuned {
 
-/// A weight to one sum. It has no initialisers, so that a buffer of them costs nothing to make.
-struct Point {
-    Lane target;
-    std::int32_t weight;
-};
-
-/// Weights to consecutive sums, padded with zeros to whole aligned vectors: a load that straddled two recent
-/// stores would stall.
-struct Run {
-    Lane target = 0;
-    std::uint32_t first_weight = 0;
-    std::uint32_t length = 0;
-};
-
 /// The host's lines spike so often that it pays to add up their runs beforehand. A table has a row of weights
-/// for each pattern of spikes on four neighbouring sources, and two tables to the same sums are read
+/// for each pattern of spikes on up to four neighbouring sources, and two tables to the same sums are read
 /// together.
 struct Lookup {
     static constexpr std::uint32_t sources = 4;
-    static constexpr std::uint32_t patterns = 1U << sources;
 
     struct Table {
         std::uint32_t word = 0;
@@ -49,8 +34,8 @@ struct Lookup {
 struct Group {
     std::vector<std::uint32_t> words;
     std::vector<Lookup> lookups;
-    Fan<Run> runs;
-    Fan<Point> points;
+    Fan vectors;
+    Fan points;
 };
 
 class GroupBuilder {
@@ -70,6 +55,14 @@ private:
         std::uint32_t first_mantissa = 0;
         std::uint32_t exponent = 0;
     };
+    /// Weights to consecutive sums, padded with zeros to whole aligned vectors: a load that straddled two
+    /// recent
+    /// stores would stall.
+    struct Run {
+        Lane target = 0;
+        std::uint32_t first_weight = 0;
+        std::uint32_t length = 0;
+    };
     struct HostRun {
         Lane source = 0;
         Run run;
@@ -82,7 +75,8 @@ private:
     void add_joined(Lane source, std::span<const Piece> pieces, Lane end);
     void add_run(Lane source, std::uint32_t steps_back, const Run& run);
     std::vector<Lookup> take_lookups();
-    std::uint32_t table_for(std::span<const HostRun> runs, Lane end);
+    void add_lookups(std::span<HostRun> runs, Lane end, std::vector<Lookup>& lookups);
+    std::uint32_t table_for(std::span<const HostRun> runs, const Lookup& lookup);
 
     [[nodiscard]] Lane vector_start(Lane lane) const { return lane & ~(vector_lanes_ - 1); }
     [[nodiscard]] Lane vector_end(Lane end) const { return vector_start(end + vector_lanes_ - 1); }
@@ -95,8 +89,8 @@ private:
     std::map<std::vector<std::uint32_t>, std::uint32_t> known_tables_;
     std::vector<std::int32_t> row_;
     std::vector<HostRun> host_runs_;
-    FanBuilder<Run> runs_;
-    FanBuilder<Point> points_;
+    FanBuilder vectors_;
+    FanBuilder points_;
 };
 
 } // namespace sspmap::emulator::loihi::tuned

@@ -22,7 +22,7 @@ void step_group(const Group& group, const std::int32_t* weights, Neurons& neuron
     std::fesetround(FE_TOWARDZERO);
     for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
         add_lookups(group.lookups, weights, history, slot, neurons.inputs());
-        add_runs(group.runs, weights, history, slot, neurons.inputs());
+        add_vectors(group.vectors, weights, history, slot, neurons.inputs());
         add_points(group.points, history, slot, neurons.inputs());
         update(group, neurons, history, slot);
     }

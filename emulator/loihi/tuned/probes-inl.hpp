@@ -81,14 +81,20 @@ HWY_INLINE void add_piece(std::span<const Readout::Term> terms, const std::int32
 
 inline void sum_graded(std::span<const Readout::GradedTerm> terms, const Layout& layout,
                        const History& history, Batch batch, ByStep<double>& sums) {
-    ByStep<std::uint64_t> exact{};
+    static constexpr std::int32_t plain_payload = 1;
+    ByStep<std::uint64_t> exact;
+    std::fill_n(exact.begin(), batch.steps, 0);
     for (const Readout::GradedTerm& term : terms) {
         const Word& word = layout.words[term.lane / word_lanes];
-        for (std::uint32_t step = 0; step < batch.steps; ++step) {
-            const std::uint32_t slot = batch.first_slot + step;
-            const std::int64_t payload =
-                word.graded() ? history.payloads(word.graded_index, slot)[term.lane % word_lanes] : 1;
-            exact[step] += history.sent(term.lane, slot) ? payload * term.weight : 0;
+        const std::uint32_t lane = term.lane % word_lanes;
+        const Bits* const sent = history.bits(term.lane / word_lanes) + batch.first_slot;
+        const std::int32_t* const payloads =
+            word.graded() ? history.payloads(word.graded_index, batch.first_slot) + lane : &plain_payload;
+        const std::size_t stride = word.graded() ? word_lanes : 0;
+        const std::int64_t weight = term.weight;
+
+        for (std::size_t step = 0; step < batch.steps; ++step) {
+            exact[step] += (sent[step] >> lane & 1U) * (payloads[step * stride] * weight);
         }
     }
     for (std::uint32_t step = 0; step < batch.steps; ++step) {

@@ -16,114 +16,91 @@
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
 
-template <typename Item>
-HWY_INLINE std::span<const Item> row_of(const Fan<Item>& fan, std::uint32_t row) {
+HWY_INLINE std::span<const Addition> row_of(const Fan& fan, std::uint32_t row) {
     return {fan.items.data() + fan.first_items[row], fan.items.data() + fan.first_items[row + 1]};
 }
 
-/// Calls `take(rows)` with lists of the rows whose spikes are due at `slot`.
-template <typename Take>
-HWY_INLINE void for_due_spikes(std::span<const Feed> feeds, const History& history, std::uint32_t slot,
-                               Take take) {
-    constexpr std::size_t list_length = 128;
-    std::uint32_t rows[list_length + word_lanes];
-    for (auto feed = feeds.begin(); feed != feeds.end();) {
-        std::uint32_t* end = rows;
-        for (; feed != feeds.end() && end < rows + list_length; ++feed) {
-            const Bits due =
-                history.bits(feed->word)[history.slot_before(slot, feed->steps_back)] & feed->mask;
-            end = list_bits(due, feed->row_of_lane_0, end);
+/// Calls `add(addition)` for the spikes that are due at `slot`.
+///
+/// Rows differ in length, so a loop over each would end in a branch that cannot be predicted, and hold up the
+/// fetching of the next. They are copied end to end first, all as if they were of the usual length.
+template <typename Add>
+HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
+    constexpr std::size_t most_rows = 128;
+    constexpr std::size_t most_joined = 1024;
+    constexpr std::size_t piece = 4;
+    std::uint32_t rows[most_rows + word_lanes];
+    Addition joined[most_joined + Fan::longest_usual_row + piece];
+    std::size_t count = 0;
+    const auto add_all = [add](std::span<const Addition> additions) HWY_ATTR {
+#pragma GCC unroll 4
+        for (const Addition addition : additions) {
+            add(addition);
         }
-        take(std::span<const std::uint32_t>(rows, end));
+    };
+    const std::size_t usual = fan.usual_row;
+    for (auto feed = fan.plain_feeds.begin(); feed != fan.plain_feeds.end();) {
+        std::uint32_t* end = rows;
+        for (; feed != fan.plain_feeds.end() && end < rows + most_rows; ++feed) {
+            const Bits sent = history.bits(feed->word)[history.slot_before(slot, feed->steps_back)];
+            end = list_bits(sent & feed->mask, feed->row_of_lane_0, end);
+        }
+        for (const std::uint32_t row : std::span(rows, end)) {
+            const std::span<const Addition> additions = row_of(fan, row);
+            if (additions.size() > Fan::longest_usual_row) {
+                add_all(additions);
+                continue;
+            }
+            for (std::size_t at = 0, copied = std::max(additions.size(), usual); at < copied; at += piece) {
+                hwy::CopyBytes<piece * sizeof(Addition)>(additions.data() + at, joined + count + at);
+            }
+            count += additions.size();
+            if (count >= most_joined) {
+                add_all({joined, std::exchange(count, 0)});
+            }
+        }
     }
+    add_all({joined, count});
 }
 
-/// Calls `take(row, payload)` for each graded message that is due at `slot`.
-template <typename Take>
-HWY_INLINE void for_due_payloads(std::span<const Feed> feeds, const History& history, std::uint32_t slot,
-                                 Take take) {
-    for (const Feed feed : feeds) {
+/// Calls `add(addition, payload)` for the graded messages that are due at `slot`.
+template <typename Add>
+HWY_INLINE void for_due_payloads(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
+    const std::uint32_t* const firsts = fan.first_items.data();
+    const Addition* const items = fan.items.data();
+    for (const Feed feed : fan.graded_feeds) {
         const std::uint32_t sent_at = history.slot_before(slot, feed.steps_back);
         const std::int32_t* const payloads = history.payloads(feed.graded_index, sent_at);
         for (Bits due = history.bits(feed.word)[sent_at] & feed.mask; due != 0; due &= due - 1) {
             const std::uint32_t lane = std::countr_zero(due);
-            take(feed.row_of_lane_0 + lane, payloads[lane]);
+            const std::uint32_t row = feed.row_of_lane_0 + lane;
+            const std::int32_t payload = payloads[lane];
+            for (const Addition addition : std::span(items + firsts[row], items + firsts[row + 1])) {
+                add(addition, payload);
+            }
         }
     }
 }
 
-template <typename Scale>
-HWY_INLINE void add_row(std::span<const Run> runs, const std::int32_t* all_weights, std::int32_t* inputs,
-                        Scale scale) {
-    const Ints ints;
-    for (const Run run : runs) {
-        const std::int32_t* const weights = all_weights + run.first_weight;
-        std::int32_t* const sums = inputs + run.target;
-        std::size_t at = 0;
-        do {
-            hn::Store(hn::Add(hn::Load(ints, sums + at), scale(hn::Load(ints, weights + at))), ints,
-                      sums + at);
-            at += hn::Lanes(ints);
-        } while (at < run.length);
-    }
-}
-
-HWY_NOINLINE inline void add_runs(const Fan<Run>& fan, const std::int32_t* weights, const History& history,
-                                  std::uint32_t slot, std::int32_t* inputs) {
-    for_due_spikes(fan.plain_feeds, history, slot, [&](std::span<const std::uint32_t> rows) HWY_ATTR {
-        for (const std::uint32_t row : rows) {
-            add_row(row_of(fan, row), weights, inputs, [](auto added) HWY_ATTR { return added; });
-        }
+HWY_NOINLINE inline void add_vectors(const Fan& fan, const std::int32_t* weights, const History& history,
+                                     std::uint32_t slot, std::int32_t* inputs) {
+    const auto add = [inputs](Lane target, hn::Vec<Ints> added) HWY_ATTR {
+        hn::Store(hn::Add(hn::Load(Ints(), inputs + target), added), Ints(), inputs + target);
+    };
+    for_due_spikes(fan, history, slot, [=](Addition each) HWY_ATTR {
+        add(each.target, hn::Load(Ints(), weights + each.weight));
     });
-    for_due_payloads(fan.graded_feeds, history, slot, [&](std::uint32_t row, std::int32_t payload) HWY_ATTR {
-        add_row(row_of(fan, row), weights, inputs,
-                [=](auto added) HWY_ATTR { return hn::Mul(added, hn::Set(Ints(), payload)); });
+    for_due_payloads(fan, history, slot, [=](Addition each, std::int32_t payload) HWY_ATTR {
+        add(each.target, hn::Mul(hn::Load(Ints(), weights + each.weight), hn::Set(Ints(), payload)));
     });
 }
 
-/// The sums are unsigned, because they wrap around.
-HWY_INLINE void scatter(std::span<const Point> points, std::uint32_t* sums) {
-#pragma GCC unroll 4
-    for (const Point point : points) {
-        sums[point.target] += point.weight;
-    }
-}
-
-/// Rows differ in length, so a loop over each would end in a branch that cannot be predicted, and hold up the
-/// fetching of the next. They are copied end to end first, all as if they were of the usual length.
-HWY_INLINE void scatter_rows(const Fan<Point>& fan, std::span<const std::uint32_t> rows,
-                             std::uint32_t* sums) {
-    constexpr std::size_t room = 1024;
-    constexpr std::size_t piece = 4;
-    Point joined[room + Fan<Point>::longest_usual_row + piece];
-    std::size_t count = 0;
-    const std::size_t usual = fan.usual_row;
-    for (const std::uint32_t row : rows) {
-        const std::span<const Point> points = row_of(fan, row);
-        if (points.size() > Fan<Point>::longest_usual_row) {
-            scatter(points, sums);
-            continue;
-        }
-        for (std::size_t at = 0, end = std::max(points.size(), usual); at < end; at += piece) {
-            hwy::CopyBytes<piece * sizeof(Point)>(points.data() + at, joined + count + at);
-        }
-        count += points.size();
-        if (count >= room) {
-            scatter({joined, std::exchange(count, 0)}, sums);
-        }
-    }
-    scatter({joined, count}, sums);
-}
-
-HWY_NOINLINE inline void add_points(const Fan<Point>& fan, const History& history, std::uint32_t slot,
+HWY_NOINLINE inline void add_points(const Fan& fan, const History& history, std::uint32_t slot,
                                     std::int32_t* inputs) {
-    auto* const sums = reinterpret_cast<std::uint32_t*>(inputs);
-    for_due_spikes(fan.plain_feeds, history, slot,
-                   [&](std::span<const std::uint32_t> rows) HWY_ATTR { scatter_rows(fan, rows, sums); });
-    for_due_payloads(fan.graded_feeds, history, slot, [&](std::uint32_t row, std::int32_t payload) HWY_ATTR {
-        for (const Point point : row_of(fan, row)) {
-            sums[point.target] += static_cast<std::uint32_t>(point.weight) * payload;
-        }
+    auto* const sums = reinterpret_cast<std::uint32_t*>(inputs); // unsigned, because they wrap around
+    for_due_spikes(fan, history, slot, [sums](Addition each) HWY_ATTR { sums[each.target] += each.weight; });
+    for_due_payloads(fan, history, slot, [sums](Addition each, std::uint32_t payload) HWY_ATTR {
+        sums[each.target] += each.weight * payload;
     });
 }
 
@@ -133,13 +110,14 @@ HWY_NOINLINE inline void add_lookups(std::span<const Lookup> lookups, const std:
     const Bits* const sent = history.bits(0) + history.slot_before(slot, 1);
     const std::size_t stride = history.stride();
     for (const Lookup& lookup : lookups) {
-        const std::size_t length = lookup.length;
-        const auto pick = [&](const Lookup::Table& table) HWY_ATTR {
-            return weights + table.first_weight +
-                   (sent[table.word * stride] >> table.shift & table.mask) * length;
+        const auto pattern_of = [&](const Lookup::Table& table) HWY_ATTR {
+            return sent[table.word * stride] >> table.shift & table.mask;
         };
-        const std::int32_t* const first = pick(lookup.tables[0]);
-        const std::int32_t* const second = pick(lookup.tables[1]);
+        const std::size_t first_pattern = pattern_of(lookup.tables[0]);
+        const std::size_t second_pattern = pattern_of(lookup.tables[1]);
+        const std::size_t length = lookup.length;
+        const std::int32_t* const first = weights + lookup.tables[0].first_weight + first_pattern * length;
+        const std::int32_t* const second = weights + lookup.tables[1].first_weight + second_pattern * length;
         std::int32_t* const sums = inputs + lookup.target;
 #pragma GCC unroll 2
         for (std::size_t at = 0; at < length; at += hn::Lanes(ints)) {
