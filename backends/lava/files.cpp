@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/lava/events.hpp"
 #include "embedded/lava_events.hpp"
 #include "embedded/lava_loader.hpp"
 #include "embedded/lava_requirements.hpp"
@@ -36,6 +37,7 @@ json write_plan(const Plan& plan, const std::string& array_file, FolderWriter& f
     for (const auto& [from, to] : plan.links) {
         entry["links"].push_back(json::array({from.process, from.name, to.process, to.name}));
     }
+    entry["crc32"] = checksum(0, pool);
     folder.write_array<std::int32_t>(array_file, pool);
     return entry;
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 
 import numpy as np
 import pytest
@@ -63,11 +64,15 @@ def test_each_example_gives_the_same_spikes_and_results(python, tmp_path, exampl
     assert read_results(tmp_path / "recorded") == read_results(tmp_path / "emulated")
 
 
-def flip_weight_bit(folder, bit):
-    """In a synapse from the host's first source, which is sure to be used."""
+def flip_weight_bit(folder, bit, *, sender_spikes=True):
+    """In a synapse onto a neuron that spikes now and then, from the busiest sender or from a silent one."""
+    read = runpy.run_path(folder / "events.py")["read"]
+    sent = [step.indices for name in ("stimulus", "expected") for step in read(folder / f"{name}.events")]
+    rates = np.bincount(np.concatenate(sent), minlength=1000) / (len(sent) / 2)
     pool = np.load(folder / "compact.npy")
     signed = next(process for process in processes(folder) if process.get("sign_mode") == "MIXED")
-    at = np.flatnonzero(pool[slice(*signed["pre"])] <= 1)[0]
+    pre, post = (rates[pool[slice(*signed[side])]] for side in ("pre", "post"))
+    at = np.argmax(pre * post * (1 - post)) if sender_spikes else np.flatnonzero(pre == 0)[0]
     pool[signed["weights"][0] + at] ^= 1 << bit
     np.save(folder / "compact.npy", pool)
 
@@ -78,6 +83,12 @@ def test_a_planted_one_bit_change_in_a_weight_is_caught(python, tmp_path):
     said = run(python, tmp_path / "lab/run_lava.py", status=3).stderr
     assert re.search(r"first difference at step \d+, neuron \d+ \(node '\w+', chip \d", said)
     assert not (tmp_path / "lab/recording.events").exists()
+
+
+def test_a_change_that_moves_no_spike_is_caught_too(python, tmp_path):
+    export(tmp_path / "lab", "1 1")
+    flip_weight_bit(tmp_path / "lab", 1, sender_spikes=False)
+    assert "compact.npy has changed" in run(python, tmp_path / "lab/run_lava.py", status=3).stderr
 
 
 def test_a_weight_that_lava_would_round_is_caught_before_the_run(python, tmp_path):

@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <sstream>
-
 #include "backends/lava/files.hpp"
 #include "frontend/support/files.hpp"
-#include "frontend/support/process.hpp"
 #include "tools/devices/lava_job.hpp"
+#include "tools/devices/loader.hpp"
 
 namespace sspmap::devices {
 namespace {
@@ -16,9 +13,8 @@ namespace {
 namespace lava = backends::lava;
 using backends::loihi::Image;
 
-/// The loader's exit statuses.
-constexpr int status_missing = 2;
-constexpr int status_different = 3;
+/// The loader's exit status when Lava and the emulator differ.
+constexpr int loader_found_difference = 3;
 
 void write_export(const Image& image, const Drive& drive, const std::vector<lava::Layout>& layouts,
                   FolderWriter& folder) {
@@ -29,39 +25,18 @@ void write_export(const Image& image, const Drive& drive, const std::vector<lava
 }
 
 std::string choose_python(const LavaOptions& options) {
-    if (!options.python.empty()) {
-        return options.python;
-    }
-    const char* named = std::getenv("SSPMAP_PYTHON");
-    return named != nullptr && *named != '\0' ? named : "python3";
+    return options.python.empty() ? default_python() : options.python;
 }
 
 ChildProgram describe_loader(const std::filesystem::path& folder, const LavaOptions& options) {
+    ChildProgram loader = python_loader(choose_python(options), folder / lava::loader_file,
+                                        options.stall_seconds, options.on_progress);
     // Python's resource tracker would warn of the shared memory that it frees after a failure.
-    ChildProgram loader{.arguments = {choose_python(options), folder / lava::loader_file},
-                        .environment = {"PYTHONWARNINGS=ignore"}};
+    loader.environment.emplace_back("PYTHONWARNINGS=ignore");
     if (options.on_loihi2) {
         loader.arguments.emplace_back("--board");
     }
-    loader.stall_timeout =
-        std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(options.stall_seconds));
-    loader.on_line = [&options](std::string_view line) {
-        std::istringstream words{std::string(line)};
-        std::string first;
-        std::string of;
-        std::int64_t step = 0;
-        std::int64_t steps = 0;
-        if (options.on_progress && words >> first >> step >> of >> steps && first == "step") {
-            options.on_progress(step, steps);
-        }
-    };
     return loader;
-}
-
-std::string last_words(const ChildResult& result) {
-    constexpr std::size_t most_bytes = 2000;
-    const std::string errors = result.errors.substr(0, result.errors.find_last_not_of('\n') + 1);
-    return errors.substr(errors.size() - std::min(errors.size(), most_bytes));
 }
 
 void require_success(const ChildResult& result, const LavaOptions& options) {
@@ -82,10 +57,10 @@ void require_success(const ChildResult& result, const LavaOptions& options) {
                                              "  hint: if it is only slow, allow more with --device-timeout",
                                              options.stall_seconds, python));
     }
-    if (status == status_missing && !said.empty()) {
+    if (status == loader_refused && !said.empty()) {
         throw UserError({}, said, remedy);
     }
-    if (status == status_different && options.on_loihi2 && options.warn) {
+    if (status == loader_found_difference && options.on_loihi2 && options.warn) {
         options.warn(said);
     } else if (!result.succeeded()) {
         throw std::runtime_error(fmt::format("Lava's loader under {} {}{}{}", python, result.describe(),

@@ -17,6 +17,7 @@ import sys
 import threading
 import time
 import traceback
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
@@ -159,6 +160,7 @@ class Network:
         self.manifest, self.on_board = manifest, on_board
         plan = manifest["layouts"][layout]
         pool = np.load(FOLDER / plan["arrays"])
+        self.edited = "" if zlib.crc32(pool) == plan["crc32"] else plan["arrays"]
         specs = [
             {key: pool[slice(*at)] if isinstance(at, list) else at for key, at in entry.items()}
             for entry in plan["processes"]
@@ -306,6 +308,8 @@ def main() -> None:
     network.stop()
     if run.difference:
         abandon(DIFFERENT, run.difference)
+    if network.edited:  # It was run all the same, to find a spike that shows the change.
+        abandon(DIFFERENT, f"{network.edited} has changed since the export, though no spike here shows it")
     print(f"same as the emulator: {run.spikes} spikes in {run.step} steps, in {seconds:.3f} s")
 
 
