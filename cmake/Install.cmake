@@ -22,11 +22,9 @@ set_target_properties(sspmap_library PROPERTIES OUTPUT_NAME sspmap EXPORT_NAME s
 add_dependencies(sspmap sspmap_library)
 
 install(TARGETS sspmap_library EXPORT sspmap LIBRARY)
-install(DIRECTORY frontend nef backends emulator tools DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sspmap
-        FILES_MATCHING PATTERN "*.hpp"
-        # No header of the driver includes anything from these folders.
-        REGEX "/(backends|emulator)/[^/.]+$|/nef/(fabric|lowering|sizing)$" EXCLUDE
-        REGEX "/tools/(bench[^/]*|cli|python|sanafe|setup)$" EXCLUDE)
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
+              set(destination \"${CMAKE_INSTALL_INCLUDEDIR}/sspmap\")")
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallHeaders.cmake)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sspmap)
 install(EXPORT sspmap NAMESPACE sspmap:: FILE sspmapConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(sspmapConfigVersion.cmake COMPATIBILITY SameMinorVersion)

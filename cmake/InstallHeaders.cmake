@@ -1,0 +1,22 @@
+# Runs at install time. It copies the driver's interface, and all that it includes, from `source` to
+# `destination`.
+cmake_policy(VERSION 3.22)
+if(NOT IS_ABSOLUTE "${destination}")
+  set(destination "${CMAKE_INSTALL_PREFIX}/${destination}")
+endif()
+
+set(waiting checkpoints compare results starter)
+list(TRANSFORM waiting REPLACE ".+" "tools/driver/\\0.hpp")
+list(APPEND waiting tools/report/html.hpp tools/report/terminal.hpp)
+set(installed)
+while(waiting)
+  list(POP_FRONT waiting header)
+  if(NOT header IN_LIST installed)
+    list(APPEND installed ${header})
+    cmake_path(GET header PARENT_PATH folder)
+    file(INSTALL "${source}/${header}" DESTINATION "${destination}/${folder}")
+    file(STRINGS "${source}/${header}" includes REGEX "^#include \"")
+    list(TRANSFORM includes REPLACE "^#include \"([^\"]+)\".*" "\\1")
+    list(APPEND waiting ${includes})
+  endif()
+endwhile()
