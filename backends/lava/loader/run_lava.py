@@ -188,6 +188,7 @@ class Network:
             else:
                 config = Loihi2SimCfg(select_tag="fixed_pt", exception_proc_model_map=host)
             self.root.create_runtime(run_cfg=config, compile_config={"pypy_channel_size": 4})
+            self.started = time.monotonic()
             sentinels = [child.sentinel for child in multiprocessing.active_children()]
             threading.Thread(target=self.watch, args=(sentinels,), daemon=True).start()
         self.root.run(RunSteps(steps, blocking=False))
@@ -302,15 +303,14 @@ def main() -> None:
     network = Network(manifest, "native" if options.board or options.native else "compact", options.board)
     print(f"starting {len(network.parts)} Lava processes", flush=True)
     run = Run(network, options.keep_going or options.board)
-    started = time.monotonic()
     events.write_recording(options.output, STIMULUS, run.records())
-    seconds = time.monotonic() - started
+    seconds = time.monotonic() - network.started
     network.stop()
     if run.difference:
         abandon(DIFFERENT, run.difference)
     if network.edited:  # It was run all the same, to find a spike that shows the change.
         abandon(DIFFERENT, f"{network.edited} has changed since the export, though no spike here shows it")
-    print(f"same as the emulator: {run.spikes} spikes in {run.step} steps, in {seconds:.3f} s")
+    print(f"same as the emulator: {run.spikes} spikes in {run.step} steps, in {seconds:.3f} s after start-up")
 
 
 if __name__ == "__main__":
