@@ -65,7 +65,7 @@ public:
 
     /// Whether commas, which split the rows but not the header, are better read as decimal commas.
     [[nodiscard]] bool is_one_column_with_decimal_commas() const {
-        if (header.size() != 1 || layout_.delimiter != ',') {
+        if (rows == 0 || header.size() != 1 || layout_.delimiter != ',') {
             return false;
         }
         std::size_t split = 0;
