@@ -10,7 +10,7 @@ void read_probes(const Probes& probes, std::span<const std::int32_t> sent, std::
                 static_cast<std::uint64_t>(std::int64_t{probes.weights[entry]} * sent[probes.neurons[entry]]);
         }
         values[probe] =
-            probe_value(static_cast<double>(static_cast<std::int64_t>(sum)), probes.scales[probe]);
+            static_cast<float>(static_cast<double>(static_cast<std::int64_t>(sum)) * probes.scales[probe]);
     }
 }
 

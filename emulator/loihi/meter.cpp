@@ -217,6 +217,7 @@ Usage Meter::usage() const {
 
 void Meter::archive(StateArchive& state) {
     state.field(clock_);
+    StateArchive::require(clock_.steps >= 0);
     state.array(overflows_by_owner_);
     state.array(spikes_by_route_);
 }

@@ -1,4 +1,5 @@
 #include <cfenv>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -6,6 +7,7 @@
 #include <hwy/targets.h>
 
 #include "emulator/loihi/emulator.hpp"
+#include "emulator/loihi/tuned/kernels.hpp"
 #include "tests/support/random_image.hpp"
 
 namespace sspmap::tests {
@@ -80,6 +82,7 @@ const std::vector<ImageRecipe> recipes{
 TEST_CASE("the tuned emulator matches the reference on every instruction set") {
     std::int64_t overflows = 0;
     bool learned = false;
+    std::set<decltype(emulator::loihi::tuned::Kernels::step_group)> kernels;
     for (std::uint64_t seed = 0; seed < 4 * recipes.size(); ++seed) {
         CAPTURE(seed);
         const Image image = random_image(seed, recipes[seed % recipes.size()]);
@@ -93,12 +96,14 @@ TEST_CASE("the tuned emulator matches the reference on every instruction set") {
             CAPTURE(instruction_set);
             hwy::SetSupportedTargetsForTest(target);
             const auto chip = make_emulator(image);
+            kernels.insert(emulator::loihi::tuned::choose_kernels().step_group);
             hwy::SetSupportedTargetsForTest(0);
             require_same(drive(*chip, image, holds, seed), expected);
         }
     }
     CHECK(overflows > 0);
     CHECK(learned);
+    CHECK(kernels.size() == hwy::SupportedAndGeneratedTargets().size());
 }
 
 TEST_CASE("the tuned emulator matches the reference on any number of threads") {

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 
-#include "backends/loihi/probe_reader.hpp"
 #include "emulator/loihi/tuned/kernels.hpp"
 #include "emulator/loihi/tuned/vectors-inl.hpp"
 
@@ -102,35 +101,42 @@ inline void sum_graded(std::span<const Readout::GradedTerm> terms, const Layout&
     }
 }
 
+/// Gives what backends::loihi::read_probes does.
 inline void read(const Readout& readout, const std::int32_t* tables, const Layout& layout,
                  const History& history, Batch batch, float* trace, std::size_t probes) {
     const Doubles doubles;
-    std::array<ByStep<double>, Readout::most_probes> sums;
+    ByStep<double> sums;
+    std::array<ByStep<float>, Readout::most_probes> values;
     std::size_t piece = 0;
     std::size_t term = 0;
     std::size_t graded_term = 0;
     for (std::size_t index = 0; index < readout.probes.size(); ++index) {
         const Readout::Probe& probe = readout.probes[index];
         for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
-            hn::Store(hn::Zero(doubles), doubles, &sums[index][step]);
+            hn::Store(hn::Zero(doubles), doubles, &sums[step]);
         }
         for (; piece < probe.end_piece; term = readout.pieces[piece++].end_term) {
             const auto [half_word, end_term] = readout.pieces[piece];
             add_piece(std::span(readout.terms).subspan(term, end_term - term), tables,
-                      history.bits(half_word / 2) + batch.first_slot, half_word % 2 == 1, batch.steps,
-                      sums[index]);
+                      history.bits(half_word / 2) + batch.first_slot, half_word % 2 == 1, batch.steps, sums);
         }
         if (graded_term < probe.end_graded_term) {
             sum_graded(
                 std::span(readout.graded_terms).subspan(graded_term, probe.end_graded_term - graded_term),
-                layout, history, batch, sums[index]);
+                layout, history, batch, sums);
             graded_term = probe.end_graded_term;
+        }
+        for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
+            const hn::Rebind<float, Doubles> floats;
+            const auto scaled = hn::Mul(hn::Load(doubles, &sums[step]), hn::Set(doubles, probe.scale));
+            hn::Store(hn::DemoteTo(floats, scaled), floats, &values[index][step]);
         }
     }
     for (std::size_t step = 0; step < batch.steps; ++step) {
-        float* const values = trace + step * probes + readout.first_probe;
+        float* const row = trace + step * probes + readout.first_probe;
+#pragma GCC unroll 4
         for (std::size_t index = 0; index < readout.probes.size(); ++index) {
-            values[index] = backends::loihi::probe_value(sums[index][step], readout.probes[index].scale);
+            row[index] = values[index][step];
         }
     }
 }

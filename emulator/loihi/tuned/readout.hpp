@@ -10,7 +10,7 @@ namespace sspmap::emulator::loihi::tuned {
 /// Consecutive probes that are read together. Spikes are summed in vectors along time, 32 bits to a step, so
 /// they are fetched in half words.
 struct Readout {
-    static constexpr std::uint32_t most_probes = 16;
+    static constexpr std::uint32_t most_probes = 64;
     static constexpr std::uint32_t half_lanes = word_lanes / 2;
 
     /// A few neighbouring neurons. Its table has their summed weights for each pattern of spikes, and is one
