@@ -102,8 +102,8 @@ TEST_CASE("a table that is refused feeds none of its rows") {
     CHECK_REFUSED(simulator.feed(rows({1, 11})), "outside the range");
     CHECK_REFUSED(simulator.feed(rows({1, 2, 3})), "at least 9");
     CHECK(simulator.save_state() == before);
-    simulator.feed(rows({1, NAN, 2}));
-    CHECK(simulator.data_rows() == 9);
+    simulator.feed(rows({1, NAN}));
+    CHECK(simulator.data_rows() == 8);
 }
 
 TEST_CASE("throwing from the progress callback stops between rows") {

@@ -59,6 +59,13 @@ def test_a_state_keeps_its_count_of_rows_and_fits_only_its_program(desk):
     assert "another program" in desk.refusal("run", "density.json", *again, "--weight-bits", 7)
 
 
+def test_a_run_whose_results_cannot_be_kept_saves_no_state(desk):
+    desk.sspmap("run", "bind.json", "--query", "queries.csv", "-o", "out")
+    (desk / "out/summary.json").write_text("my notes")
+    run = ["run", "density.json", "--data", "data.csv", "--save-state", "state", "-o", "out"]
+    assert "summary.json" in desk.refusal(*run)
+
+
 def test_learned_weights_answer_in_a_later_run(desk, any_target):
     nodes = {
         "name": {"op": "input", "space": "names", "column": "name"},
@@ -85,8 +92,9 @@ def test_check_lists_each_limit(desk, any_target):
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped", "removed"])
-def test_each_damaged_file_is_refused_by_name(desk, any_target, damage):
-    desk.sspmap("compile", "density.json", "--target", any_target, "-o", "chip")
+@pytest.mark.parametrize("target", ["loihi", "spinnaker"])
+def test_each_damaged_file_is_refused_by_name(desk, target, damage):
+    desk.sspmap("compile", "density.json", "--target", target, "-o", "chip")
     files = {name: data for name, data in desk.files("chip").items() if data}
     assert len(files) >= 4
     for name, data in files.items():

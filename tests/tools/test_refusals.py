@@ -87,4 +87,4 @@ def test_a_compiled_folder_refuses_another_target(desk):
 
 def test_stamps_that_are_not_seconds_are_refused(desk):
     desk.write_table("stamps.csv", ["t", "x"], [(0, 1), (5e9, 2)])
-    assert "stamps.csv:2" in desk.refusal("run", "density.json", "--data", "stamps.csv", "--time", "t")
+    assert "stamps.csv:3" in desk.refusal("run", "density.json", "--data", "stamps.csv", "--time", "t")

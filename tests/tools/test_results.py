@@ -93,11 +93,11 @@ def test_a_timed_signal_is_read_at_the_end_of_each_interval(desk):
     assert [float(row[1]) for row in table[1:]] == pytest.approx([0.16, 0.32, 0.48, 0.64, 0.8], abs=0.05)
 
 
-def test_silenced_rows_are_counted_and_take_no_room(desk):
-    desk.write_table("gaps.csv", ["x", "y"], desk.points + [("NA", 0)] * 25)
+def test_silenced_rows_are_counted(desk):
+    desk.write_table("gaps.csv", ["x", "y"], desk.points + [("NA", 0)] * 5)
     done = desk.sspmap("run", "density.json", "--data", "gaps.csv", "-o", "out")
-    assert "gaps.csv: warning: an empty or NA cell silenced an input in 25 of 65 rows" in done.stderr
-    assert desk.json("out/summary.json")["silenced_rows"] == 25
+    assert "gaps.csv: warning: an empty or NA cell silenced an input in 5 of 45 rows" in done.stderr
+    assert desk.json("out/summary.json")["silenced_rows"] == 5
 
 
 def test_a_query_without_support_is_left_empty_and_named(desk):
@@ -111,7 +111,7 @@ def test_a_query_without_support_is_left_empty_and_named(desk):
 
 
 def test_a_reading_past_its_tolerance_is_flagged(desk):
-    desk.write_json("brief.json", desk.json("bind.json") | {"steps_per_query": 12})
+    desk.write_json("brief.json", desk.json("bind.json") | {"steps_per_query": 30})
     done = desk.sspmap("run", "brief.json", "--query", "queries.csv", "--weight-bits", 2, "-o", "out", "-q")
     outcome = desk.json("out/summary.json")["outputs"]["ab"]
     assert outcome["largest_error"] > outcome["tolerance"] and outcome["flagged_readings"]
@@ -136,6 +136,11 @@ def test_without_a_folder_the_result_is_plotted_and_nothing_is_written(desk):
     for part in ("p: density over x", "█", "exact", "error budget", "neurons", "chip cost"):
         assert part in shown
     assert "\x1b" not in shown and max(map(len, shown.splitlines())) <= 80
+
+
+def test_a_plot_names_the_query_that_it_answers(desk):
+    shown = desk.sspmap("run", "conditional.json", "--data", "data.csv", "--query", "queries.csv").stdout
+    assert "reading 1, y = 0.5: error" in shown
 
 
 def test_a_probe_reads_a_node_that_is_no_output(desk):

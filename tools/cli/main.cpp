@@ -42,7 +42,7 @@ public:
     }
 
     Command& job() {
-        data("Rows to learn from: CSV, TSV, .npy, or - for standard input");
+        data("Rows to learn from: CSV, TSV, .npy, or - for stdin");
         repeated("--query", "FILE", "Rows to answer. Files are fed in the order given");
         app_->add_option("--every", request_.every, "Also read the outputs after every N data rows")
             ->option_text("N")
@@ -66,7 +66,7 @@ public:
                 "--weight-bits", [&options](int bits) { options.weight_bits = bits; },
                 "Bits in a weight, 2 to 8 (the default)")
             ->option_text("N");
-        app_->add_flag("--nef", options.nef_only, "On loihi2, use spiking ensembles, not graded neurons");
+        app_->add_flag("--nef", options.nef_only, "On loihi2, use ensembles in place of graded neurons");
         app_->add_flag_callback(
             "--no-optimise", [&options] { options.optimise = false; }, "Keep equal and unread coefficients");
         text("--machine", options.machine, "FILE", "The SpiNNaker machine's size and faults");
@@ -74,8 +74,7 @@ public:
     }
 
     Command& threads() {
-        app_->add_option("--threads", request_.run.threads,
-                         "Emulator threads; 0 (the default) is as many as help")
+        app_->add_option("--threads", request_.run.threads, "Emulator threads; by default as many as help")
             ->option_text("N")
             ->check(CLI::Range(0, most_threads));
         return *this;
@@ -98,7 +97,9 @@ public:
                          "Stop Lava after this long with no progress")
             ->option_text("SECONDS")
             ->check(CLI::Range(0.001, 1e6));
-        app_->add_flag("--report", options.report, "Also write OUT/report.html")->needs("--out");
+        app_->add_flag("--report", options.report, "Also write OUT/report.html")
+            ->needs("--out")
+            ->option_text(" ");
         text("--save-weights", options.save_weights, "DIR", "Keep the weights learned on chip");
         loading_weights();
         text("--save-state", options.save_state, "DIR", "Keep the whole state after the last row");
@@ -114,7 +115,7 @@ public:
     Command& columns() {
         const auto list = [this](const std::string& name, std::vector<std::string>& names,
                                  const std::string& help) {
-            app_->add_option(name, names, help)->option_text("A,B")->delimiter(',');
+            app_->add_option(name, names, help)->option_text("A,B")->delimiter(',')->allow_extra_args(false);
         };
         list("--columns", request_.columns,
              "The columns to model; by default the first two\nthat hold measurements");
@@ -136,7 +137,8 @@ private:
                       const std::string& help) {
         const auto not_empty = [name](const std::string& written) {
             if (written.empty()) {
-                throw UserError({}, name + " is empty", "check for a shell variable that is not set");
+                throw UserError({}, name.substr(name.find(',') + 1) + " is empty",
+                                "check for a shell variable that is not set");
             }
             return written;
         };
@@ -169,13 +171,13 @@ void declare_commands(CLI::App& app, Request& request) {
         .subject("TABLE", "The data")
         .columns()
         .out("FILE", "A new file for the model; by default it is printed", false);
-    Command(app, request, "run", "Run a model or a compiled folder on rows of data and queries", run,
+    Command(app, request, "run", "Run a model or a compiled folder on data and queries", run,
             "  sspmap run model.json --data data.csv\n"
             "  sspmap run chip --data data.csv --query questions.csv -o out --report\n"
             "  sspmap run path.json --data velocity.csv --time t --every 10 -o out")
         .subject("MODEL", model_or_folder)
         .job()
-        .out("OUT", "A folder for the results; by default they are plotted", false)
+        .out("OUT", "A folder for the results; left out, they are plotted", false)
         .target()
         .compiling()
         .threads()
@@ -188,10 +190,10 @@ void declare_commands(CLI::App& app, Request& request) {
         .out("DIR", "A folder for the configuration", true)
         .target()
         .compiling();
-    Command(app, request, "check", "Recount every hardware limit from a compiled folder's files", check,
+    Command(app, request, "check", "Recount a compiled folder's hardware limits", check,
             "  sspmap check chip")
         .subject("DIR", "A compiled folder");
-    Command(app, request, "export", "Write a folder that runs a job elsewhere, without sspmap", export_job,
+    Command(app, request, "export", "Write a folder that runs elsewhere, without sspmap", export_job,
             "  sspmap export chip --format lava --data data.csv -o lab\n"
             "  sspmap export chip --format nir -o nir")
         .subject("DIR", model_or_folder)
@@ -201,7 +203,7 @@ void declare_commands(CLI::App& app, Request& request) {
         .loading_weights()
         .target()
         .compiling();
-    Command(app, request, "compare", "Show error, size, latency and energy on every target", compare,
+    Command(app, request, "compare", "Show error, size, time and energy on every target", compare,
             "  sspmap compare model.json --data data.csv --query questions.csv")
         .subject("MODEL", "A model file")
         .job()

@@ -95,11 +95,10 @@ frontend::Table make_up_table(const Graph& graph, Source source, std::size_t row
 std::vector<std::string> complete_job(const Graph& graph, Job& job) {
     std::vector<std::string> notes;
     if (!job.has(Source::Data) && first_reader(graph, Source::Data) != nullptr && !job.time_column) {
-        std::int64_t rows = made_up_data_rows;
-        for (const frontend::Node& node : graph.nodes) {
-            const auto* memory = std::get_if<op::Memory>(&node.op);
-            rows = memory != nullptr && memory->forget == 0 ? std::min(rows, memory->capacity) : rows;
-        }
+        const frontend::Node* memory = smallest_memory(graph);
+        const std::int64_t rows = memory != nullptr
+                                      ? std::min(made_up_data_rows, std::get<op::Memory>(memory->op).capacity)
+                                      : made_up_data_rows;
         job.tables.insert(
             job.tables.begin(),
             {Source::Data, make_up_table(graph, Source::Data, static_cast<std::size_t>(rows), {})});

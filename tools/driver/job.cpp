@@ -1,48 +1,10 @@
 #include "tools/driver/job.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
-#include "frontend/support/limits.hpp"
-
 namespace sspmap::driver {
-namespace {
-
-namespace op = frontend::op;
-
-bool is_silent(const frontend::Node& node, const frontend::Row& row, const std::vector<bool>& silent) {
-    const auto operand_silent = [&](frontend::NodeId operand) { return silent[operand]; };
-    return std::visit(
-        [&]<typename Op>(const Op& op) {
-            if constexpr (std::is_same_v<Op, op::Input> || std::is_same_v<Op, op::Vector>) {
-                return op.cells.source != row.source ||
-                       std::ranges::any_of(row.cells.subspan(op.cells.first_slot, op.cells.columns.size()),
-                                           [](double cell) { return std::isnan(cell); });
-            } else if constexpr (std::is_same_v<Op, op::Bind> || std::is_same_v<Op, op::Unbind>) {
-                return std::ranges::any_of(node.operands, operand_silent);
-            } else if constexpr (std::is_same_v<Op, op::Bundle> || std::is_same_v<Op, op::Marginal>) {
-                return std::ranges::all_of(node.operands, operand_silent);
-            } else {
-                return false;
-            }
-        },
-        node.op);
-}
-
-void require_short_intervals(const CheckedTable& checked) {
-    constexpr double longest_s = limits::steps_per_row * frontend::seconds_per_step;
-    const auto& seconds = checked.rows.seconds;
-    const auto found = std::ranges::find_if(seconds, [](double held_s) { return held_s > longest_s; });
-    if (found != seconds.end()) {
-        throw UserError(checked.where(static_cast<std::size_t>(found - seconds.begin())),
-                        fmt::format("this row holds for {:g} s, and the limit is {:g} s", *found, longest_s),
-                        "the --time column is read as seconds; convert it if it is in other units");
-    }
-}
-
-} // namespace
 
 std::vector<frontend::Table> Job::data() const {
     std::vector<frontend::Table> result;
@@ -90,62 +52,43 @@ Location CheckedTable::where(std::size_t row) const {
 CheckedTable check_table(const frontend::Graph& graph, const JobTable& table,
                          const std::optional<std::string>& time_column) {
     const bool is_data = table.source == frontend::Source::Data;
-    CheckedTable checked{table.table, frontend::bind_rows(graph, table.table, table.source,
-                                                          is_data ? time_column : std::nullopt)};
-    require_short_intervals(checked);
-    return checked;
+    return {table.table,
+            frontend::bind_rows(graph, table.table, table.source, is_data ? time_column : std::nullopt)};
 }
 
-MemoryLoad::MemoryLoad(const frontend::Graph& graph) : graph_(&graph), silent_(graph.nodes.size()) {
-    for (frontend::NodeId node = 0; node < graph.nodes.size(); ++node) {
-        const auto* memory = std::get_if<op::Memory>(&graph.nodes[node].op);
-        if (memory != nullptr && memory->forget == 0) {
-            memories_.push_back(node);
+const frontend::Node* smallest_memory(const frontend::Graph& graph) {
+    const frontend::Node* smallest = nullptr;
+    for (const frontend::Node& node : graph.nodes) {
+        const auto* memory = std::get_if<frontend::op::Memory>(&node.op);
+        if (memory != nullptr && memory->forget == 0 &&
+            (smallest == nullptr ||
+             memory->capacity < std::get<frontend::op::Memory>(smallest->op).capacity)) {
+            smallest = &node;
         }
     }
-    held_.resize(memories_.size());
+    return smallest;
 }
 
-void MemoryLoad::add(const frontend::Row& row) {
-    if (memories_.empty() || row.source != frontend::Source::Data) {
+void require_room(const frontend::Graph& graph, std::uint64_t fed, std::span<const CheckedTable> tables) {
+    const frontend::Node* memory = smallest_memory(graph);
+    if (memory == nullptr) {
         return;
     }
-    for (frontend::NodeId node = 0; node < memories_.back(); ++node) {
-        silent_[node] = is_silent(graph_->nodes[node], row, silent_);
-    }
-    for (std::size_t index = 0; index < memories_.size(); ++index) {
-        held_[index] += silent_[graph_->nodes[memories_[index]].operands.front()] ? 0 : 1;
-    }
-}
-
-void MemoryLoad::require_room(std::span<const CheckedTable> tables) const {
-    if (memories_.empty()) {
-        return;
-    }
-    const auto capacity = [&](std::size_t index) {
-        return std::get<op::Memory>(graph_->nodes[memories_[index]].op).capacity;
-    };
-    MemoryLoad after = *this;
-    std::optional<std::size_t> overfull;
-    Location first_excess;
+    const auto capacity = static_cast<std::uint64_t>(std::get<frontend::op::Memory>(memory->op).capacity);
+    std::optional<Location> first_excess;
     for (const CheckedTable& checked : tables) {
-        for (std::size_t row = 0; row < checked.rows.count; ++row) {
-            after.add(checked.rows[row]);
-            for (std::size_t index = 0; !overfull && index < memories_.size(); ++index) {
-                if (after.held_[index] > capacity(index)) {
-                    overfull = index;
-                    first_excess = checked.where(row);
-                }
-            }
+        const std::size_t rows = checked.rows.source == frontend::Source::Data ? checked.rows.count : 0;
+        if (!first_excess && fed + rows > capacity) {
+            first_excess = checked.where(capacity - fed);
         }
+        fed += rows;
     }
-    if (overfull) {
-        const frontend::Node& node = graph_->nodes[memories_[*overfull]];
-        throw UserError(first_excess,
+    if (first_excess) {
+        throw UserError(*first_excess,
                         fmt::format("memory \"{}\" has a capacity of {} rows, and this row is one too many",
-                                    node.name, capacity(*overfull)),
+                                    memory->name, capacity),
                         fmt::format("compile with a \"capacity\" of at least {}, or with \"forget\", at {}",
-                                    after.held_[*overfull], to_string(node.where)));
+                                    fed, to_string(memory->where)));
     }
 }
 

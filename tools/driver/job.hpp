@@ -44,22 +44,10 @@ struct CheckedTable {
 [[nodiscard]] CheckedTable check_table(const frontend::Graph& graph, const JobTable& table,
                                        const std::optional<std::string>& time_column = std::nullopt);
 
-/// Counts the rows that each memory holds. A row that leaves a memory's operand silent takes no room.
-class MemoryLoad {
-public:
-    /// The graph must outlive it.
-    explicit MemoryLoad(const frontend::Graph& graph);
+/// The memory with the least capacity among those that never forget, or null.
+[[nodiscard]] const frontend::Node* smallest_memory(const frontend::Graph& graph);
 
-    void add(const frontend::Row& row);
-    /// Throws a UserError at the first row that would not fit, were these tables added.
-    void require_room(std::span<const CheckedTable> tables) const;
-    void archive(StateArchive& state) { state.array(held_); }
-
-private:
-    const frontend::Graph* graph_;
-    std::vector<frontend::NodeId> memories_; ///< those with a capacity
-    std::vector<std::int64_t> held_;
-    std::vector<bool> silent_; ///< for each node, during the last row
-};
+/// Refuses, at the row that is one too many, tables that would overfill a memory after `fed` data rows.
+void require_room(const frontend::Graph& graph, std::uint64_t fed, std::span<const CheckedTable> tables);
 
 } // namespace sspmap::driver

@@ -26,8 +26,8 @@ OutputOutcome::OutputOutcome(const frontend::Graph& graph, frontend::NodeId node
                              std::optional<double> tolerance)
     : node(node), layout(layout_of(graph, node)), tolerance(tolerance), graph_(&graph) {}
 
-void OutputOutcome::add(const frontend::Reading& reading, const frontend::Reading* exact,
-                        const Location& row) {
+void OutputOutcome::add(const frontend::Reading& reading, const frontend::Reading* exact, const Location& row,
+                        const std::string& cells) {
     std::optional<double> error;
     if (exact != nullptr && !exact->values.empty() && !reading.values.empty()) {
         error = exact == &reading ? 0 : frontend::reading_error(*graph_, node, reading, *exact);
@@ -36,7 +36,7 @@ void OutputOutcome::add(const frontend::Reading& reading, const frontend::Readin
         ++compared_;
     }
     judge(reading, exact, error, row);
-    keep({readings, to_string(row), reading.values,
+    keep({readings, cells.empty() ? to_string(row).substr(row.file.rfind('/') + 1) : cells, reading.values,
           exact != nullptr && exact != &reading ? exact->values : std::vector<double>(), error});
     ++readings;
 }

@@ -28,7 +28,7 @@ struct ReadingCost {
 /// A reading that is kept for plots.
 struct KeptReading {
     std::size_t index = 0;
-    std::string row; ///< "file:line", or empty if it follows the last row
+    std::string row; ///< a query's cells, or else "file:line"; empty if it follows the last row
     std::vector<double> values;
     std::vector<double> exact; ///< empty if there is none to compare with
     std::optional<double> error;
@@ -39,8 +39,9 @@ class OutputOutcome {
 public:
     OutputOutcome(const frontend::Graph& graph, frontend::NodeId node, std::optional<double> tolerance);
 
-    /// `exact` is null if the exact level did not run. Warnings name the row.
-    void add(const frontend::Reading& reading, const frontend::Reading* exact, const Location& row);
+    /// `exact` is null if the exact level did not run. Warnings name the row, and plots show `cells`.
+    void add(const frontend::Reading& reading, const frontend::Reading* exact, const Location& row,
+             const std::string& cells = "");
 
     /// Against the exact level, over the readings for which both have support.
     [[nodiscard]] std::optional<double> mean_error() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,29 @@ namespace sspmap::driver {
 namespace {
 
 using frontend::Source;
+
+/// The columns that a query gives, if they are few enough for a caption.
+std::vector<std::size_t> columns_to_show(const frontend::Graph& graph, const CheckedTable& table) {
+    constexpr std::size_t most_shown = 3;
+    std::set<std::size_t> columns;
+    for (const frontend::Node& node : graph.nodes) {
+        const frontend::Cells* cells = cells_of(node);
+        if (cells != nullptr && cells->source == Source::Query && table.rows.source == Source::Query) {
+            const auto read = table.table.columns(cells->columns, node.name);
+            columns.insert(read.begin(), read.end());
+        }
+    }
+    return {columns.begin(), columns.size() <= most_shown ? columns.end() : columns.begin()};
+}
+
+std::string describe_cells(const frontend::Table& table, std::size_t row,
+                           const std::vector<std::size_t>& columns) {
+    std::string text;
+    for (const std::size_t column : columns) {
+        text += (text.empty() ? "" : ", ") + table.header()[column] + " = " + table.text(row, column);
+    }
+    return text;
+}
 
 /// Readings of a timed signal come late, so those of the two levels are queued until they can be paired.
 class Pairing {
@@ -32,7 +56,7 @@ public:
 
     std::deque<Readings> readings;
     std::deque<Readings> exact;
-    std::deque<Location> rows;
+    std::deque<Origin> rows;
 
 private:
     bool with_exact_;
@@ -143,11 +167,12 @@ PlayCost Playback::play(Simulator& simulator, Simulator* exact, const MomentSink
     std::size_t done = 0;
     std::size_t readings = 0;
     const auto play_table = [&](const CheckedTable& table) {
+        const std::vector<std::size_t> shown = columns_to_show(simulator.program().graph(), table);
         for (std::size_t row = 0; row < table.rows.count; ++row) {
             const bool read = table.rows.source == Source::Query ||
                               (every_ > 0 && (simulator.data_rows() + 1) % every_ == 0);
             if (read) {
-                pairing.rows.push_back(table.where(row));
+                pairing.rows.push_back({table.where(row), describe_cells(table.table, row, shown)});
                 ++readings;
             }
             on_both(

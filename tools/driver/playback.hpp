@@ -9,8 +9,14 @@
 
 namespace sspmap::driver {
 
+/// The row that a reading follows.
+struct Origin {
+    Location where;
+    std::string cells; ///< of a short query, such as "x = 3, y = 4"
+};
+
 /// Takes one moment's readings, the exact level's or null, and the row that they belong to.
-using MomentSink = std::function<void(Readings& readings, const Readings* exact, const Location& row)>;
+using MomentSink = std::function<void(Readings& readings, const Readings* exact, const Origin& row)>;
 
 struct PlayCost {
     double seconds = 0;    ///< of this computer, in the simulator alone

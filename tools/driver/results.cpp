@@ -148,23 +148,24 @@ RunResult run_to_folder(const Program& program, const Job& job, const RunOptions
     for (const frontend::NodeId output : program.graph().outputs) {
         files.emplace_back(program.graph(), output, writer);
     }
-    RunResult result = run(program, job, options, [&](Readings readings) {
+    const auto add = [&](Readings readings) {
         for (std::size_t output = 0; output < files.size(); ++output) {
             files[output].add(readings[output]);
         }
         if (sink) {
             sink(std::move(readings));
         }
+    };
+    return run(program, job, options, add, [&](const RunResult& result) {
+        for (CsvFile& file : files) {
+            file.flush();
+        }
+        writer.write_text("summary.json", summary_json(result));
+        if (options.report) {
+            writer.write_text("report.html", report::html_report(result));
+        }
+        writer.commit();
     });
-    for (CsvFile& file : files) {
-        file.flush();
-    }
-    writer.write_text("summary.json", summary_json(result));
-    if (options.report) {
-        writer.write_text("report.html", report::html_report(result));
-    }
-    writer.commit();
-    return result;
 }
 
 } // namespace sspmap::driver

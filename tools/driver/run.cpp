@@ -141,7 +141,7 @@ std::vector<OutputOutcome> start_outcomes(const Program& program) {
 }
 
 RunResult run(const Program& program, const Job& job, const RunOptions& options,
-              const frontend::ReadingSink& sink) {
+              const frontend::ReadingSink& sink, const std::function<void(const RunResult&)>& keep) {
     check_options(options);
     require_safe_destinations(program, job, options, std::nullopt);
     const Playback playback(program.graph(), job, options.load_state || options.load_weights);
@@ -156,16 +156,25 @@ RunResult run(const Program& program, const Job& job, const RunOptions& options,
         Raster& raster = result.raster.emplace(*local.chip(), program.inventory());
         local.watch_spikes([&raster](std::int64_t step, auto spikes) { raster.record(step, spikes); });
     }
-    const MomentSink collect = [&](Readings& readings, const Readings* truth, const Location& row) {
+    const MomentSink collect = [&](Readings& readings, const Readings* truth, const Origin& row) {
         truth = options.level == Level::Exact ? &readings : truth;
         for (std::size_t output = 0; output < readings.size(); ++output) {
-            result.outputs[output].add(readings[output], truth != nullptr ? &(*truth)[output] : nullptr, row);
+            result.outputs[output].add(readings[output], truth != nullptr ? &(*truth)[output] : nullptr,
+                                       row.where, row.cells);
         }
         if (sink) {
             sink(std::move(readings));
         }
     };
     Simulator* const twin = exact ? &*exact : nullptr;
+    const auto finish = [&](Simulator& learner) {
+        result.usage = local.usage();
+        add_warnings(result);
+        if (keep) {
+            keep(result);
+        }
+        checkpoints.commit(learner, exact);
+    };
 
     if (is_outside(options)) {
         const Stopwatch stopwatch;
@@ -182,22 +191,20 @@ RunResult run(const Program& program, const Job& job, const RunOptions& options,
         result.emulate_seconds += playback.play(replay, twin, collect, options.progress).seconds;
         // A recording holds only what the host reads, so the costs are the emulator's.
         result.per_query = playback.play(local, nullptr, {}, options.progress).per_query;
-        checkpoints.commit(replay, exact);
+        finish(replay);
     } else {
         const PlayCost cost = playback.play(local, twin, collect, options.progress);
         result.emulate_seconds = cost.seconds;
         result.per_query = cost.per_query;
-        checkpoints.commit(local, exact);
+        finish(local);
     }
-    result.usage = local.usage();
-    add_warnings(result);
     return result;
 }
 
 std::vector<std::string> export_job(const Program& program, ExportFormat format, const Job& job,
                                     const std::filesystem::path& folder, const RunOptions& options) {
     const Playback playback(program.graph(), job, options.load_weights.has_value());
-    MemoryLoad(program.graph()).require_room(playback.tables());
+    require_room(program.graph(), 0, playback.tables());
     require_safe_destinations(program, job, options, folder);
     FolderWriter writer(folder);
     const bool has_job = !job.tables.empty() || options.load_weights || format == ExportFormat::Spinnaker;

@@ -47,8 +47,10 @@ struct RunResult {
 [[nodiscard]] std::vector<OutputOutcome> start_outcomes(const Program& program);
 
 /// Checks all of a job, and then runs it with the exact level alongside. Readings go to `sink` as they come.
+/// `keep` gets the result before any state or weights are saved, so if it fails the job can be run again.
 [[nodiscard]] RunResult run(const Program& program, const Job& job, const RunOptions& options = {},
-                            const frontend::ReadingSink& sink = {});
+                            const frontend::ReadingSink& sink = {},
+                            const std::function<void(const RunResult&)>& keep = {});
 
 /// Writes a folder that runs the job elsewhere, with nothing of sspmap. Of the options, only `load_weights`
 /// and `progress` apply. Returns the warnings.

@@ -24,15 +24,14 @@ frontend::ReadingSink append_to(std::vector<Readings>& all) {
 } // namespace
 
 Simulator::Simulator(Program program, Level level, int threads)
-    : program_(std::move(program)), level_(level), threads_(threads), load_(program_.graph()) {
+    : program_(std::move(program)), level_(level), threads_(threads) {
     if (threads < 0) {
         throw UserError({}, "the number of threads is negative", "0 takes as many as help");
     }
     reset();
 }
 
-Simulator::Simulator(Program program, nef::Device& device)
-    : program_(std::move(program)), device_(&device), load_(program_.graph()) {
+Simulator::Simulator(Program program, nef::Device& device) : program_(std::move(program)), device_(&device) {
     start_machine();
 }
 
@@ -50,7 +49,6 @@ void Simulator::reset() {
         own_device_ = std::move(chip);
     }
     device_ = own_device_.get();
-    load_ = MemoryLoad(program_.graph());
     data_rows_ = 0;
     start_machine();
 }
@@ -66,7 +64,6 @@ void Simulator::start_machine() {
 }
 
 void Simulator::drive(const frontend::Row& row, bool read, const frontend::ReadingSink& sink) {
-    load_.add(row);
     data_rows_ += row.source == frontend::Source::Data ? 1 : 0;
     machine_->feed(row, read, sink);
 }
@@ -120,7 +117,6 @@ std::vector<Readings> Simulator::flush() {
 
 void Simulator::archive(StateArchive& state) {
     state.field(data_rows_);
-    load_.archive(state);
     machine_->archive(state);
 }
 

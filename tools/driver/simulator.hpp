@@ -38,7 +38,9 @@ public:
     std::vector<Readings> flush();
 
     /// Refuses tables that would overfill a memory.
-    void require_room(std::span<const CheckedTable> tables) const { load_.require_room(tables); }
+    void require_room(std::span<const CheckedTable> tables) const {
+        driver::require_room(program_.graph(), data_rows_, tables);
+    }
     /// What the calls above are made of. The row has been checked, and there is room for it.
     void drive(const frontend::Row& row, bool read, const frontend::ReadingSink& sink);
 
@@ -78,7 +80,6 @@ private:
     emulator::Chip* chip_ = nullptr;
     std::unique_ptr<frontend::Machine> machine_;
     emulator::SpikeSink spike_sink_;
-    MemoryLoad load_;
     std::uint64_t data_rows_ = 0;
 };
 

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "backends/loihi/chip.hpp"
+#include "mapping/spinnaker/machine.hpp"
 #include "tools/report/pictures.hpp"
 #include "tools/report/svg.hpp"
 #include "tools/report/text.hpp"
@@ -12,11 +14,12 @@
 namespace sspmap::report {
 namespace {
 
+namespace loihi = backends::loihi;
 using backends::CoreSite;
 
 constexpr double plan_width = 500;
 constexpr double plan_height = 460;
-constexpr double largest_tile = 110;
+constexpr double largest_tile = 170;
 constexpr double tile_fill = 0.7; ///< the rest of a tile's pitch is room for links
 constexpr std::size_t most_tooltips = 1024;
 
@@ -36,11 +39,16 @@ struct Bounds {
 class FloorPlan {
 public:
     explicit FloorPlan(const driver::RunResult& run) {
-        int slots = 4;
+        const bool is_loihi = run.program.manifest().target != driver::Target::Spinnaker;
+        const int slots = is_loihi ? loihi::cores_per_tile : mapping::spinnaker::core_count;
         for (const CoreSite& core : run.program.inventory().cores) {
-            bounds_.add(core.x, core.y);
-            chips_[core.chip].add(core.x, core.y);
-            slots = std::max(slots, core.slot + 1);
+            // Whole chips are drawn. A SpiNNaker chip has one router.
+            const int across = is_loihi ? loihi::chip_width_tiles : 1;
+            const int up = is_loihi ? loihi::chip_height_tiles : 1;
+            for (Bounds* bounds : {&bounds_, &chips_[core.chip]}) {
+                bounds->add(core.x / across * across, core.y / up * up);
+                bounds->add((core.x / across + 1) * across - 1, (core.y / up + 1) * up - 1);
+            }
         }
         for (const emulator::LinkUsage& link : run.usage.links) {
             bounds_.add(link.from_x, link.from_y);

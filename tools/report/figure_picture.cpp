@@ -12,10 +12,10 @@ namespace {
 
 using Shape = Figure::Shape;
 
-constexpr double left_margin = 62;
+constexpr double left_margin = 76;
 constexpr double top_margin = 10;
 constexpr double bottom_margin = 38;
-constexpr double panel_width = 270;
+constexpr double panel_width = 258;
 constexpr double panel_height = 160;
 constexpr std::size_t most_heat_pixels = 64;
 constexpr std::size_t most_curve_points = 2048;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <limits>
 #include <numeric>
 
@@ -63,7 +62,7 @@ void fill(Figure& figure, const KeptReading& kept, const Convert& convert) {
     figure.exact = kept.exact.empty() ? Series{} : convert(kept.exact);
     figure.caption = fmt::format("reading {}", kept.index);
     if (!kept.row.empty()) {
-        figure.caption += ", " + std::filesystem::path(kept.row).filename().string();
+        figure.caption += ", " + shortened(kept.row, 48);
     }
     if (kept.values.empty()) {
         figure.caption += ": no support";

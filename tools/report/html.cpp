@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -70,7 +71,8 @@ std::string overview(const RunResult& run) {
         facts += "<dt>" + escaped(fact.name) + "</dt><dd>" + escaped(fact.value) + "</dd>";
     }
     for (const std::string& line : run.program.graph().fitted) {
-        facts += "<dt>from data</dt><dd>" + escaped(line) + "</dd>";
+        const bool first = &line == run.program.graph().fitted.data();
+        facts += fmt::format("<dt>{}</dt><dd>{}</dd>", first ? "fitted" : "", escaped(line));
     }
     return "<dl>" + facts + "</dl>\n" + list(run.warnings, "warnings");
 }
@@ -100,7 +102,8 @@ std::string outputs_section(const RunResult& run) {
 
 std::string budget_section(const RunResult& run) {
     const auto& budgets = run.program.manifest().budgets;
-    const TextTable table = budget_table(run.program, &run);
+    TextTable table = budget_table(run.program, &run);
+    table.rows[0][0] = "output";
     return "<h2>Error budget</h2>\n" +
            paragraph("The error that the compiler expects from each cause, with bars as a share of what is "
                      "allowed. "
@@ -126,6 +129,22 @@ std::string graph_section(const RunResult& run) {
     return markup;
 }
 
+std::string key(std::size_t node) {
+    return fmt::format(R"(<span class="key" style="background:{}"></span>)", node_colour(node));
+}
+
+std::string plan_legend(const driver::Program& program) {
+    std::set<std::uint32_t> owners;
+    for (const backends::CoreSite& core : program.inventory().cores) {
+        owners.insert(core.main_owner);
+    }
+    std::string markup;
+    for (const std::uint32_t owner : owners) {
+        markup += key(owner) + escaped(program.graph().nodes.at(owner).name) + " &emsp;";
+    }
+    return owners.size() <= most_outputs ? "<p>" + markup + "</p>\n" : "";
+}
+
 std::string plan_section(const RunResult& run) {
     const backends::Inventory& inventory = run.program.inventory();
     const TextTable table = resource_table(inventory);
@@ -139,7 +158,8 @@ std::string plan_section(const RunResult& run) {
                    "and received {}.",
                    counted(run.usage.messages_from_host, "message"), grouped(run.usage.messages_to_host)),
                traffic_picture(run)) +
-           "</div>\n" + table_markup(table, [&](std::size_t row, std::size_t column, std::string& cell) {
+           "</div>\n" + plan_legend(run.program) +
+           table_markup(table, [&](std::size_t row, std::size_t column, std::string& cell) {
                const backends::Resource& resource = inventory.resources[row];
                cell += column + 1 == table.rows[0].size()
                            ? bar(double(resource.used) / double(resource.available), node_colour(0))
@@ -179,8 +199,7 @@ std::string costs_section(const RunResult& run) {
         const std::size_t node = order[row];
         const std::string& heading = table.rows[0][column];
         if (heading == "node") {
-            cell.insert(0,
-                        fmt::format(R"(<span class="key" style="background:{}"></span>)", node_colour(node)));
+            cell.insert(0, key(node));
         } else if (heading == "core time") {
             cell += bar(usage[node].busy_seconds / total.busy_seconds, node_colour(node));
         } else if (heading == "energy") {

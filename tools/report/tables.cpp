@@ -139,13 +139,13 @@ std::vector<Fact> run_facts(const driver::RunResult& run) {
         facts.push_back(
             {"activity", fmt::format("{}, {}, {}", counted(usage.steps, "step"),
                                      counted(usage.spikes, "spike"), counted(usage.overflows, "overflow"))});
-        facts.push_back(
-            {"chip cost",
-             fmt::format("{} and {}; {} and {} a {} ({})", with_unit(usage.chip_seconds, "s"),
-                         with_unit(usage.energy_joules, "J"), with_unit(run.per_query.chip_seconds, "s"),
-                         with_unit(run.per_query.energy_joules, "J"),
-                         run.query_rows > 0 ? "query" : "reading",
-                         usage.estimated ? "estimates" : "modelled")});
+        const auto cost = [](double seconds, double joules) {
+            return with_unit(seconds, "s") + ", " + with_unit(joules, "J");
+        };
+        facts.push_back({"chip cost", cost(usage.chip_seconds, usage.energy_joules) +
+                                          (usage.estimated ? " (estimates)" : " (modelled)")});
+        facts.push_back({run.query_rows > 0 ? "a query" : "a reading",
+                         cost(run.per_query.chip_seconds, run.per_query.energy_joules)});
     }
     facts.push_back({"took", fmt::format("{} to {}, {} to run", with_unit(run.program.compile_seconds(), "s"),
                                          run.program.origin() ? "load" : "compile",
