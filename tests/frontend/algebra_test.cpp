@@ -227,3 +227,27 @@ TEST_CASE("phases made elsewhere give the paper's SSP, whole or as free rows") {
         }
     }
 }
+
+TEST_CASE("sequences and trees count the places that hold the same item") {
+    const std::string spaces =
+        R"("branch": {"symbols": ["l1", "r1", "l2", "r2"]}, "item": {"symbols": ["p", "q", "r"]})";
+    std::string nodes =
+        fixed("l1", "branch") + fixed("r1", "branch") + fixed("l2", "branch") + fixed("r2", "branch");
+    for (const char* side : {"a", "b"}) {
+        const auto name = [&](const char* part) { return std::string(side) + part; };
+        nodes += asked(name("0"), "item") + asked(name("1"), "item") + asked(name("2"), "item");
+        nodes += pair(name("first"), "bind", "l2", name("0")) + pair(name("second"), "bind", "r2", name("1"));
+        nodes += pair(name("sequence"), "bundle", name("first"), name("second"));
+        nodes +=
+            pair(name("left"), "bind", "l1", name("sequence")) + pair(name("right"), "bind", "r1", name("2"));
+        nodes += pair(side, "bundle", name("left"), name("right"));
+    }
+    nodes += pair("s", "similarity", "asequence", "bsequence") + compared("a", "b");
+    const auto readings = run(graph_of(model_text(spaces, nodes, R"("s", "k")")), "",
+                              "a0,a1,a2,b0,b1,b2\np,q,r,p,q,r\np,q,r,q,p,r\np,q,r,p,r,q\np,q,r,r,p,q\n");
+    const Points expected{{2, 3}, {0, 1}, {1, 1}, {0, 0}};
+    for (std::size_t row = 0; row < expected.size(); ++row) {
+        CHECK(readings[row][0].values[0] == doctest::Approx(expected[row][0]));
+        CHECK(readings[row][1].values[0] == doctest::Approx(expected[row][1]));
+    }
+}
