@@ -69,34 +69,36 @@ void Field::plan_stages() {
         }
         stage.merged = merged.size();
         terms = std::move(merged);
+        plan_phasors(axis);
+    }
+}
 
-        const auto& coordinates = grid_.coordinates[axis];
-        const std::size_t width = stage.frequencies.size();
-        if (coordinates.size() * width > most_stored_phasors) {
-            continue;
+void Field::plan_phasors(std::size_t axis) {
+    Stage& stage = stages_[axis];
+    const std::size_t count = grid_.coordinates[axis].size();
+    if (const Space& space = graph_.spaces[grid_.spaces[axis]]; !space.discrete()) {
+        for (const double frequency : stage.frequencies) {
+            stage.strides.push_back(
+                std::polar(1.0, -frequency * space.range.width() / static_cast<double>(count - 1)));
         }
-        stage.phasors.resize(coordinates.size() * width);
-        const bool evenly_spaced = !graph_.spaces[grid_.spaces[axis]].discrete();
-        Spectrum stride;
-        for (std::size_t f = 0; evenly_spaced && f < width; ++f) {
-            const double spacing =
-                (coordinates.back() - coordinates[0]) / static_cast<double>(coordinates.size() - 1);
-            stride.push_back(std::polar(1.0, -stage.frequencies[f] * spacing));
-        }
-        for (std::size_t i = 0; i < coordinates.size(); ++i) {
-            std::complex<double>* row = &stage.phasors[i * width];
-            if (evenly_spaced && i % fresh_phasor_every != 0) {
-                std::transform(row - width, row, stride.begin(), row, std::multiplies<>());
-            } else {
-                turn(axis, i, row);
-            }
+    }
+    if (count * stage.frequencies.size() <= most_stored_phasors) {
+        Spectrum row(stage.frequencies.size());
+        stage.phasors.reserve(count * row.size());
+        for (std::size_t i = 0; i < count; ++i) {
+            turn(axis, i, row);
+            stage.phasors.insert(stage.phasors.end(), row.begin(), row.end());
         }
     }
 }
 
-void Field::turn(std::size_t axis, std::size_t coordinate, std::complex<double>* phasors) const {
+void Field::turn(std::size_t axis, std::size_t coordinate, Spectrum& phasors) const {
+    if (!stages_[axis].strides.empty() && coordinate % fresh_phasor_every != 0) {
+        std::ranges::transform(phasors, stages_[axis].strides, phasors.begin(), std::multiplies<>());
+        return;
+    }
     const double place = position(graph_, grid_.spaces[axis], grid_.coordinates[axis][coordinate]);
-    std::ranges::transform(stages_[axis].frequencies, phasors,
+    std::ranges::transform(stages_[axis].frequencies, phasors.begin(),
                            [&](double frequency) { return std::polar(1.0, -frequency * place); });
 }
 
@@ -107,7 +109,7 @@ void Field::sum_axis(std::size_t axis, const Spectrum& terms, std::vector<double
     Spectrum merged;
     for (std::size_t i = 0; i < grid_.coordinates[axis].size(); ++i) {
         if (!fresh.empty()) {
-            turn(axis, i, fresh.data());
+            turn(axis, i, fresh);
         }
         const auto* phasors = fresh.empty() ? &stage.phasors[i * stage.frequencies.size()] : fresh.data();
         if (last) {

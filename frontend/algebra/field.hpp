@@ -44,11 +44,14 @@ private:
         std::vector<std::size_t> frequency;   ///< [term]
         std::vector<std::size_t> merged_into; ///< [term]
         std::size_t merged = 0;
+        Spectrum strides; ///< from one coordinate to the next; empty along symbols
         Spectrum phasors; ///< [coordinate][distinct frequency], or empty if that would be too large
     };
 
     void plan_stages();
-    void turn(std::size_t axis, std::size_t coordinate, std::complex<double>* phasors) const;
+    void plan_phasors(std::size_t axis);
+    /// Moves `phasors` on from the coordinate before.
+    void turn(std::size_t axis, std::size_t coordinate, Spectrum& phasors) const;
     void sum_axis(std::size_t axis, const Spectrum& terms, std::vector<double>& values) const;
 
     const Graph& graph_;

@@ -5,9 +5,12 @@
 
 #include <fmt/core.h>
 
+#include "frontend/algebra/distribution.hpp"
+#include "frontend/algebra/kernel.hpp"
 #include "frontend/model/lattice.hpp"
 #include "frontend/model/scatter.hpp"
 #include "frontend/model/types.hpp"
+#include "frontend/support/text.hpp"
 
 namespace sspmap::frontend {
 namespace {
@@ -24,6 +27,7 @@ constexpr double lattice_advantage = 2;
 constexpr double notable_error = 0.1;
 /// Spaces or stored associations, times coefficients.
 constexpr double most_stored_numbers = 1 << 26;
+constexpr double most_reading_products = 2e9;
 
 double scatter_error(const Group& group, std::size_t rows) {
     return std::min(1.0, std::sqrt(group.load / static_cast<double>(2 * rows + 1)));
@@ -110,6 +114,28 @@ std::size_t free_rows(int dimensions) {
     return static_cast<std::size_t>(dimensions - 1) / 2;
 }
 
+/// A lattice is summed one axis at a time, but scattered phases need every coefficient at every grid point.
+void require_readable(const Graph& graph) {
+    for (const Node& node : graph.nodes) {
+        const auto over = read_spaces(node.op);
+        if (over.empty() || std::holds_alternative<op::Marginal>(node.op)) {
+            continue;
+        }
+        double points = 1;
+        for (const double count : reading_points(graph, node.op)) {
+            points = on_lattice(graph, over) ? std::max(points, count) : points * count;
+        }
+        if (points * static_cast<double>(graph.basis.coefficients()) > most_reading_products) {
+            throw UserError(node.where,
+                            fmt::format("reading {} takes {} coefficients at {:.0f} grid points, past the "
+                                        "limit of {:.0f} products",
+                                        in_quotes(node.name), graph.basis.coefficients(), points,
+                                        most_reading_products),
+                            "use fewer dimensions or points, or longer length scales");
+        }
+    }
+}
+
 void refresh_bounds(Graph& graph) {
     // Only a marginal of scattered phases has a gain that depends on them.
     bool changed = false;
@@ -155,6 +181,7 @@ void choose_basis(Graph& graph, std::optional<double> kernel_error) {
                         basis.dimensions, 100 * basis.kernel_error));
     }
     refresh_bounds(graph);
+    require_readable(graph);
 }
 
 void adopt_phases(Graph& graph, const PhaseMatrix& matrix) {
@@ -164,6 +191,7 @@ void adopt_phases(Graph& graph, const PhaseMatrix& matrix) {
         basis.kernel_error = std::max(basis.kernel_error, scatter_error(group, free_rows(matrix.dimensions)));
     }
     refresh_bounds(graph);
+    require_readable(graph);
 }
 
 } // namespace sspmap::frontend

@@ -83,6 +83,8 @@ TEST_CASE("a faulty space or setting is refused with its cause") {
                    "there is no file");
     check_mentions(refusal_of(model_text(plane, nodes, R"("p")", R"("phases": {"matrix": [[1], [2]]},)")),
                    "2 numeric spaces");
+    check_mentions(refusal_of(model_text(R"("x": {"range": [0, 5e5], "length_scale": 1})", nodes, R"("p")")),
+                   "2000000000 products");
     check_mentions(refusal_of(R"({"sspmap": 2, "novelty": 1})"), "newer");
 }
 
