@@ -10,7 +10,8 @@ namespace {
 /// Evens out bursts, which a neuron that fires once a step would clip.
 constexpr double bank_pole = 2.0 / 3;
 
-/// On and off neurons that share an input. Unequal gains keep them from firing in step.
+/// On and off neurons that share an input. They rest at half their top rate, since a neuron that fell silent
+/// would lose its part of a spike. Unequal gains keep them from firing in step.
 Design pair_design(int levels, double pole, double input_gain, double input_bound) {
     Design design{.model = FilteredNeuron{.pole = pole, .input_bound = input_bound},
                   .neurons = 2 * static_cast<std::size_t>(levels),
@@ -19,8 +20,8 @@ Design pair_design(int levels, double pole, double input_gain, double input_boun
     for (const double sign : {1.0, -1.0}) {
         for (int level = 0; level < levels; ++level) {
             const double worth = 1 + 0.41 * level / levels;
-            design.encoders.push_back(sign * input_gain / (levels * worth));
-            design.biases.push_back(0);
+            design.encoders.push_back(sign * input_gain / (2 * levels * worth));
+            design.biases.push_back(0.5);
             design.decoders.push_back(sign * worth);
         }
     }
@@ -29,7 +30,7 @@ Design pair_design(int levels, double pole, double input_gain, double input_boun
 
 /// A neuron that adds up in its filter fires as if its input had no noise, so only its own spikes count.
 double spike_power(int levels, double spikes) {
-    return 1.4 * levels / (spikes * spikes);
+    return 2.8 * levels / (spikes * spikes);
 }
 
 } // namespace
@@ -66,7 +67,7 @@ Fabric::Block FilteredFabric::sluice(int levels) {
         const std::vector<double> on_spikes = std::exchange(design.encoders, {});
         for (std::size_t neuron = 0; neuron < design.neurons; ++neuron) {
             design.encoders.insert(design.encoders.end(), {on_spikes[neuron], inhibition});
-            design.biases[neuron] = -inhibition;
+            design.biases[neuron] -= inhibition;
         }
         design.inputs = 2;
         return design;

@@ -225,7 +225,7 @@ std::vector<std::string> host_work(const frontend::Graph& graph, const Interface
         if (readout.kind == ReadoutKind::Information) {
             finish = ", and finish it from the sums of p and p ln p";
         } else if (readout.kind == ReadoutKind::Draws) {
-            finish = ", keeping some of the spikes as draws";
+            finish = ", keeping some of the spikes as draws, in a seeded order";
         } else if (node.type.kind == frontend::Kind::Density) {
             finish = ", subtract Glad's offset and scale to unit mass";
         } else if (node.type.kind == frontend::Kind::Point) {

@@ -82,6 +82,7 @@ frontend::Reading OutputReader::finish_information(std::span<const double> sums)
 }
 
 /// Every spike is a draw. This keeps one from each of `count` equal stretches of the spike train.
+/// Neighbouring spikes are alike, so the draws are listed in a seeded order rather than by time.
 frontend::Reading OutputReader::finish_draws(double spikes_per_step) {
     const std::vector<Event> events = std::exchange(events_, {});
     if (events.empty() || spikes_per_step <= clear_of_noise * readout_.noise) {
@@ -94,13 +95,18 @@ frontend::Reading OutputReader::finish_draws(double spikes_per_step) {
     Random random(graph_.settings.seed, graph_.nodes[output_].name);
     auto event = events.begin();
     double passed = event->amount;
+    std::vector<std::uint32_t> kept;
     for (int draw = 0; draw < sample.count; ++draw) {
         const double place = (draw + random.uniform()) * total / sample.count;
         while (passed < place && event + 1 != events.end()) {
             passed += (++event)->amount;
         }
+        kept.push_back(event->point);
+    }
+    random.shuffle(std::span(kept));
+    for (const std::size_t neuron : kept) {
         const auto point =
-            std::span(readout_.points).subspan(event->point * sample.over.size(), sample.over.size());
+            std::span(readout_.points).subspan(neuron * sample.over.size(), sample.over.size());
         reading.values.insert(reading.values.end(), point.begin(), point.end());
     }
     return reading;

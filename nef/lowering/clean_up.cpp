@@ -28,10 +28,10 @@ std::vector<Sum> compete(CircuitBuilder& builder, const std::vector<Sum>& drives
 std::vector<Sum> find_winners(CircuitBuilder& builder, const std::vector<Sum>& field) {
     const double slope = 3 / std::sqrt(static_cast<double>(field.size()));
     std::vector<Sum> cells =
-        compete(builder, field, rectifier_shape("competition", 0.01, {0.04}, 48, 2.5, slope), 1);
+        compete(builder, field, rectifier_shape("competition", 0.01, 0.04, 48, 2.5, slope), 1);
 
     // The peak's height is unknown, so any spike from a winner holds this layer at its top rate.
-    const unit::Population saturate{rectifier_shape("amplifier", 0.001, {0.001}, 56, 1, 1, 7)};
+    const unit::Population saturate{rectifier_shape("amplifier", 0.001, 0.001, 56, 1, 1, 7)};
     for (Sum& cell : cells) {
         cell = builder.add(saturate, {cell}, 1)[0];
     }
@@ -39,7 +39,7 @@ std::vector<Sum> find_winners(CircuitBuilder& builder, const std::vector<Sum>& f
     // Now that the largest drive is 1, a second competition fires at a known total rate.
     constexpr double intercept = 0.05;
     constexpr double inhibition = 1.25;
-    cells = compete(builder, cells, rectifier_shape("normaliser", intercept, {0.02}, 24, 4), inhibition);
+    cells = compete(builder, cells, rectifier_shape("normaliser", intercept, 0.02, 24, 4), inhibition);
     for (Sum& cell : cells) {
         cell = (inhibition + 0.01) / (1 - intercept) * cell;
     }

@@ -43,7 +43,7 @@ public:
     void drive(Context& context, const Sum& change) const {
         CircuitBuilder& builder = context.builder;
         builder.owner = owner_;
-        const unit::Population limit{rectifier_shape("limit", 1.01, {limit_width_}, 8, flow_.reach, 0)};
+        const unit::Population limit{rectifier_shape("limit", 1.01, limit_width_, 8, flow_.reach, 0)};
         const Sum push_back =
             builder.add(limit, {ahead()}, 1)[0] - builder.add(limit, {-1.0 * ahead()}, 1)[0];
         builder.close_loop(outputs_[0], flow_,

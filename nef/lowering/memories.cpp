@@ -32,7 +32,7 @@ std::vector<Sum> key_cells(Context& context, frontend::SpaceId keys, const Sum& 
         }
         return match;
     };
-    const unit::Population cell{rectifier_shape("key", 0.45, {0.1}, 8, 2.5, 0)};
+    const unit::Population cell{rectifier_shape("key", 0.45, 0.1, 8, 2.5, 0)};
     std::vector<Sum> drives = matches(operands[0]);
     if (operands.size() > 2) {
         // The cue overrides the key, except while the key's row is being learned.
@@ -87,7 +87,7 @@ Lowered lower_op(Context& context, const frontend::op::Associate& op) {
     // An SSP's first coefficient is 1, so it tells whether there is a value to learn.
     Sum gate = clock;
     if (!context.operand_type(1).axes.empty()) {
-        const unit::Population detector{rectifier_shape("key", 0.15, {0.1}, 8, 2.5, 0)};
+        const unit::Population detector{rectifier_shape("key", 0.15, 0.1, 8, 2.5, 0)};
         const Phasor& first = value.vector[0];
         gate = clock - constant(1) + context.builder.add(detector, {1 / first.bound * first.real}, 1)[0];
     }

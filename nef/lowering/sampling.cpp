@@ -36,37 +36,21 @@ Outlet sample_outlet(Context& context, const frontend::op::Sample& op) {
     const frontend::Grid grid = field.grid(op.over.size() == 1 ? 10 : 2.5);
     field.narrow(context.builder.send({.kind = LineKind::Reading}));
 
-    // Several neurons with unequal gains at one point keep a few symbols from simply taking turns.
     const double cells_in_kernel = field.kernel_volume() / grid.cell_volume;
-    std::vector<double> widths(static_cast<std::size_t>(std::clamp(20 / cells_in_kernel, 1.0, 16.0)));
-    double gain = 0;
-    for (std::size_t copy = 0; copy < widths.size(); ++copy) {
-        widths[copy] = 1.05 * std::exp2(static_cast<double>(copy) / static_cast<double>(widths.size()));
-        gain += 1 / widths[copy];
-    }
-    const unit::Population neurons{rectifier_shape("sampler", 0, widths, 110, 1.15)};
-
-    Random random(context.graph.settings.seed, context.node().name);
-    std::vector<std::pair<Sum, std::vector<double>>> spikers;
-    for (std::size_t cell = 0; cell < grid.size(); ++cell) {
-        if (const std::vector<double> point = scattered(context.graph, grid, cell, random); !point.empty()) {
-            for (Sum& spikes : context.builder.add(neurons, {field.at(point)}, widths.size())) {
-                spikers.emplace_back(std::move(spikes), point);
-            }
-        }
-    }
-    // Spikes of one step are listed in this order, which must not follow the axes.
-    random.shuffle(std::span(spikers));
+    const unit::Population neuron{rectifier_shape("sampler", 0, 1.05, 110, 1.15)};
 
     Outlet outlet{.readout = {.kind = ReadoutKind::Draws}, .method_error = 0.02};
-    for (auto& [spikes, point] : spikers) {
-        outlet.sums.push_back(std::move(spikes));
-        outlet.readout.points.insert(outlet.readout.points.end(), point.begin(), point.end());
+    Random random(context.graph.settings.seed, context.node().name);
+    for (std::size_t cell = 0; cell < grid.size(); ++cell) {
+        if (const std::vector<double> point = scattered(context.graph, grid, cell, random); !point.empty()) {
+            outlet.sums.push_back(context.builder.add(neuron, {field.at(point)}, 1)[0]);
+            outlet.readout.points.insert(outlet.readout.points.end(), point.begin(), point.end());
+        }
     }
-    const double spikes_per_step = field.nominal_mass() * cells_in_kernel * gain;
-    outlet.importance.assign(outlet.sums.size(), cells_in_kernel * gain / std::pow(spikes_per_step, 2));
+    const double spikes_per_step = field.nominal_mass() * cells_in_kernel;
+    outlet.importance.assign(outlet.sums.size(), cells_in_kernel / std::pow(spikes_per_step, 2));
     outlet.readout.nominal_mass = spikes_per_step;
-    outlet.readout.noise = 0.004 * cells_in_kernel * gain;
+    outlet.readout.noise = 0.004 * cells_in_kernel;
     outlet.least_window_steps = static_cast<int>(std::clamp(2 * op.count / spikes_per_step, 400.0, 1e6));
     return outlet;
 }

@@ -84,33 +84,34 @@ std::vector<Directions> ridge_sets(std::size_t inputs) {
     return sets;
 }
 
-/// Exactly `neurons` neurons: a constant, some that are linear along each axis, and the rest on the ridges.
-Layout ridge_layout(const Directions& ridges, std::size_t neurons) {
-    const std::size_t inputs = ridges.front().size();
-    Layout layout;
-    add_constant_neuron(layout, inputs);
-    const std::size_t copies = std::max<std::size_t>(1, neurons / (12 * inputs));
-    for (std::size_t axis = 0; axis < inputs; ++axis) {
-        std::vector<double> direction(inputs);
-        direction[axis] = 1;
-        for (std::size_t copy = 0; copy < copies; ++copy) {
-            // Unequal intercepts keep the copies from firing in step.
-            const double share = static_cast<double>(copy) / static_cast<double>(copies);
-            add_neuron(layout, direction, -1.15 + 0.1 * share, 2.4, copy == 0);
-        }
+/// The intercept and width of one of a ray's neurons. Linear neurons make overlapping ramps that saturate, so
+/// that only a few are irregular at a time and their decoders stay small. Classic ones cannot saturate.
+std::pair<double, double> rung_of(frontend::NeuronChoice neuron, double rung, double count) {
+    if (neuron == frontend::NeuronChoice::Lif) {
+        const double intercept = -1.05 + 1.95 * (rung + 0.5) / count;
+        // Few distinct widths, so that few tuning curves need measuring.
+        return {intercept, std::exp2(std::round(3 * std::log2(std::max(1 - intercept, 0.25))) / 3)};
     }
+    const double overlap = std::max(1.0, std::round(count / 5));
+    const double spacing = 1.03 / (count - overlap / 2 + (count > 1 ? 0 : 0.5));
+    return {(rung - overlap / 2) * spacing, count > 1 ? overlap * spacing : 1.6};
+}
+
+/// Exactly `neurons` neurons: one for the constant, and the rest both ways along each ridge.
+Layout ridge_layout(const Directions& ridges, std::size_t neurons, frontend::NeuronChoice neuron) {
+    Layout layout;
+    add_constant_neuron(layout, ridges.front().size());
     const std::size_t rays = 2 * ridges.size();
     const std::size_t groups = std::clamp<std::size_t>(most_groups / rays, 2, 48);
-    for (std::size_t ray = 0; ray < rays && layout.size() < neurons; ++ray) {
+    for (std::size_t ray = 0; ray < rays; ++ray) {
         std::vector<double> direction = ridges[ray / 2];
         for (double& part : direction) {
             part *= ray % 2 == 0 ? 1 : -1;
         }
         const std::size_t count = (neurons - layout.size()) / (rays - ray);
         for (std::size_t rung = 0; rung < count; ++rung) {
-            const double intercept = (static_cast<double>(rung) + 0.5) / (static_cast<double>(count) + 0.5);
-            // Few distinct widths, so that few tuning curves need measuring.
-            const double width = std::exp2(std::ceil(3 * std::log2(std::max(1.1 - intercept, 0.25))) / 3);
+            const auto [intercept, width] =
+                rung_of(neuron, static_cast<double>(rung), static_cast<double>(count));
             add_neuron(layout, direction, intercept, width,
                        rung == 0 || rung * groups / count != (rung - 1) * groups / count);
         }
@@ -157,18 +158,20 @@ ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
     shape.style.neuron = overrides.neuron;
     shape.style.filter_steps = filter_steps;
     shape.style.input_quantum = 0.12;
+    shape.style.intercepts = {-0.55, 1};
     shape.settle_filters += classic ? 40 / shape.style.filter_steps : 0;
     shape.eval_points = cube_points(inputs);
     shape.slope = rms_slope(shape);
     shape.wide_weights = true;
     shape.sizes = overrides.neurons ? 1 : 7;
-    shape.layouts = [inputs, fixed = overrides.neurons, sets = ridge_sets(inputs)](std::size_t size) {
+    shape.layouts = [inputs, fixed = overrides.neurons, neuron = overrides.neuron,
+                     sets = ridge_sets(inputs)](std::size_t size) {
         const std::size_t neurons =
-            fixed ? std::max(static_cast<std::size_t>(*fixed), inputs + 1) : (12 * inputs) << size;
+            fixed ? std::max(static_cast<std::size_t>(*fixed), 2 * inputs + 1) : 1 + ((12 * inputs) << size);
         std::vector<Layout> layouts;
         for (const Directions& ridges : sets) {
             if (layouts.empty() || 4 * ridges.size() <= neurons) {
-                layouts.push_back(ridge_layout(ridges, neurons));
+                layouts.push_back(ridge_layout(ridges, neurons, neuron));
             }
         }
         return layouts;
@@ -241,16 +244,14 @@ ShapePtr entropy_shape(bool rectified) {
     return std::make_shared<Shape>(std::move(shape));
 }
 
-ShapePtr rectifier_shape(std::string role, double intercept, const std::vector<double>& widths,
-                         double filter_steps, double reach, double slope, double settle_filters) {
-    Shape shape{.role = std::move(role), .inputs = 1, .outputs = widths.size()};
+ShapePtr rectifier_shape(std::string role, double intercept, double width, double filter_steps, double reach,
+                         double slope, double settle_filters) {
+    Shape shape{.role = std::move(role), .inputs = 1, .outputs = 1};
     shape.style = {.filter_steps = filter_steps, .reach = reach, .intercepts = {intercept, intercept}};
     shape.slope = slope;
     shape.settle_filters = settle_filters;
     Layout layout;
-    for (const double width : widths) {
-        add_neuron(layout, {1}, intercept, width);
-    }
+    add_neuron(layout, {1}, intercept, width);
     shape.layouts = [layout](std::size_t /*size*/) { return std::vector<Layout>{layout}; };
     return std::make_shared<Shape>(std::move(shape));
 }

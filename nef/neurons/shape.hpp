@@ -39,7 +39,7 @@ struct Shape {
     std::size_t inputs = 1;
     std::size_t outputs = 1;
     NeuronStyle style;
-    /// Without one there is nothing to solve, and each output is one neuron's spikes.
+    /// Without one there is nothing to solve, and the output is one neuron's spikes.
     Target target;
     std::vector<double> eval_points;  ///< [point][input]
     std::vector<double> eval_weights; ///< empty for equal weights
@@ -53,7 +53,7 @@ struct Shape {
 
 using ShapePtr = std::shared_ptr<const Shape>;
 
-/// Any function on [-1, 1]^inputs, by ridges of rectified lines. `neurons` fixes the count.
+/// Any function on [-1, 1]^inputs, by ridges of ramps. `neurons` fixes the count.
 [[nodiscard]] ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
                                       const frontend::EnsembleOverrides& overrides, double filter_steps);
 
@@ -65,10 +65,9 @@ using ShapePtr = std::shared_ptr<const Shape>;
 /// that noise in empty regions averages out.
 [[nodiscard]] ShapePtr entropy_shape(bool rectified);
 
-/// Bare neurons on one input, one for each width.
-[[nodiscard]] ShapePtr rectifier_shape(std::string role, double intercept, const std::vector<double>& widths,
-                                       double filter_steps, double reach = 1, double slope = 1,
-                                       double settle_filters = 3.5);
+/// One bare neuron.
+[[nodiscard]] ShapePtr rectifier_shape(std::string role, double intercept, double width, double filter_steps,
+                                       double reach = 1, double slope = 1, double settle_filters = 3.5);
 
 /// x squared for x from 0 to 2, of which every product is made.
 [[nodiscard]] ShapePtr square_shape(double filter_steps, double input_quantum);

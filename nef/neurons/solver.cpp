@@ -20,6 +20,7 @@ double past_intercept(const Tuning& tuning, const double* input) {
 struct Activity {
     Eigen::MatrixXd rates;
     Eigen::VectorXd irregular; ///< neurons between silence and saturation
+    Eigen::VectorXd roughness; ///< variance of the rates about their measured curves
     Eigen::VectorXd squares;
     double spikes_per_step = 0;
 };
@@ -27,7 +28,7 @@ struct Activity {
 Activity measure_activity(const Shape& shape, const Solution& solution, const Eigen::VectorXd& weights) {
     const auto groups = static_cast<Eigen::Index>(solution.layout.back().group + 1);
     Activity activity{Eigen::MatrixXd::Zero(weights.size(), groups), Eigen::VectorXd::Zero(groups),
-                      Eigen::VectorXd::Zero(groups)};
+                      Eigen::VectorXd::Zero(groups), Eigen::VectorXd::Zero(groups)};
     for (std::size_t neuron = 0; neuron < solution.layout.size(); ++neuron) {
         const Tuning& tuning = solution.layout[neuron];
         const auto group = static_cast<Eigen::Index>(tuning.group);
@@ -35,7 +36,9 @@ Activity measure_activity(const Shape& shape, const Solution& solution, const Ei
             const double rate = solution.curves[neuron]->rate(
                 past_intercept(tuning, &shape.eval_points[point * shape.inputs]));
             activity.rates(point, group) += rate;
-            activity.irregular[group] += rate > 0 && rate < 0.999 ? weights[point] : 0;
+            const double irregular = rate > 0 && rate < 0.999 ? weights[point] : 0;
+            activity.irregular[group] += irregular;
+            activity.roughness[group] += irregular * solution.curves[neuron]->roughness();
             activity.squares[group] += weights[point] * rate * rate;
             activity.spikes_per_step += weights[point] * rate;
         }
@@ -60,14 +63,17 @@ void fit_decoders(const Shape& shape, Solution& solution, double weight_variance
 
     // The floor keeps silent and duplicate neurons from making the system singular.
     const Eigen::VectorXd ridge =
-        (nominal_noise_gain * activity.irregular + weight_variance * activity.squares).array() + 1e-10;
+        (nominal_noise_gain * activity.irregular + activity.roughness + weight_variance * activity.squares)
+            .array() +
+        1e-10;
     Eigen::MatrixXd gram = ridge.asDiagonal();
     gram.selfadjointView<Eigen::Lower>().rankUpdate(rates.transpose());
     const Eigen::MatrixXd decoders = gram.llt().solve(rates.transpose() * wanted);
 
     const auto outputs = static_cast<double>(shape.outputs);
     const Eigen::VectorXd power = decoders.rowwise().squaredNorm() / outputs;
-    solution.error = {.decoding = (rates * decoders - wanted).squaredNorm() / outputs,
+    solution.error = {.decoding =
+                          (rates * decoders - wanted).squaredNorm() / outputs + power.dot(activity.roughness),
                       .rounding = weight_variance * power.dot(activity.squares),
                       .spike_power = power.dot(activity.irregular)};
     solution.spikes_per_step = activity.spikes_per_step;
@@ -119,10 +125,7 @@ Solution Solver::solve_layout(const Shape& shape, Layout layout, Pulse pulse, Cu
         fit_decoders(shape, solution, rounding_variance(weight_bits_));
         return solution;
     }
-    solution.design.decoders.resize(shape.outputs * shape.outputs);
-    for (std::size_t neuron = 0; neuron < shape.outputs; ++neuron) {
-        solution.design.decoders[neuron * (shape.outputs + 1)] = 1;
-    }
+    solution.design.decoders = {1};
     return solution;
 }
 

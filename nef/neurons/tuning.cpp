@@ -15,7 +15,7 @@ constexpr double membrane_steps = 20;
 constexpr double classic_top_drive = 4.5;
 constexpr double largest_bias = 8190;
 constexpr double largest_current = static_cast<double>(loihi::state_limit) / loihi::input_scale;
-constexpr int classic_threshold = 8192;
+constexpr int classic_threshold = 4096;
 
 /// The nearest whole number with at most `bits` significant bits.
 double with_bits(double value, int bits) {
@@ -225,6 +225,17 @@ TuningCurve::TuningCurve(NeuronFamily family, const NeuronStyle& style, const Tu
                                               : steady_rate(neuron, noise, input, settle_steps, window));
     }
     rates_.front() = 0;
+
+    // The median bend leaves out the two corners, which the curve does resolve. Noise alone has 2.7
+    // variances.
+    std::vector<double> bends;
+    for (std::size_t point = 1; point + 1 < points; ++point) {
+        if (rates_[point] > 0 && rates_[point] < 0.999) {
+            bends.push_back(std::pow(rates_[point - 1] - 2 * rates_[point] + rates_[point + 1], 2));
+        }
+    }
+    std::ranges::sort(bends);
+    roughness_ = bends.empty() || pulse.hold_steps > 0 ? 0 : bends[bends.size() / 2] / 2.7;
 }
 
 double TuningCurve::rate(double past_intercept) const {

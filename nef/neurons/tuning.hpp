@@ -31,7 +31,11 @@ public:
 
     [[nodiscard]] double rate(double past_intercept) const;
 
+    /// The variance of the rate about a smooth curve, by which a real input will miss this one.
+    [[nodiscard]] double roughness() const { return roughness_; }
+
 private:
+    double roughness_ = 0;
     double first_ = 0;
     double spacing_ = 1;
     std::vector<double> rates_;
