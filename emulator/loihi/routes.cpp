@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "backends/loihi/line_encoder.hpp"
 
@@ -77,8 +78,15 @@ struct ReachesBySource {
     ReachesBySource(const Image& image, std::span<const SourceId> first_sources)
         : firsts(first_sources.back() + 2) {
         const auto learned = learned_reaches(image, first_sources);
+        // A neuron sends to cores in the order of their addresses, and the queues depend on that order.
+        std::vector<std::uint32_t> by_address(image.cores.size());
+        std::iota(by_address.begin(), by_address.end(), 0U);
+        std::ranges::stable_sort(by_address, {}, [&](std::uint32_t core) {
+            const CorePlace& place = image.cores[core].place;
+            return std::tie(place.chip, place.tile, place.slot);
+        });
         const auto for_each_reach = [&](auto visit) {
-            for (std::uint32_t core = 0; core < image.cores.size(); ++core) {
+            for (const std::uint32_t core : by_address) {
                 for_each_fixed_reach(image.cores[core], core, visit);
                 for (const auto& [source, reach] : learned[core]) {
                     visit(source, reach);

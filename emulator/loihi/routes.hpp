@@ -42,7 +42,7 @@ struct Route {
     std::uint32_t core = from_host;
     std::uint32_t owner = 0;
     bool to_host = false;
-    std::span<const Reach> reaches; ///< in rising order of core
+    std::span<const Reach> reaches; ///< core by core, in the order of sending
     std::span<const Charge> charges;
 };
 

@@ -67,6 +67,19 @@ TEST_CASE("one message costs what the table of costs says") {
     });
 }
 
+TEST_CASE("a spike goes to cores in the order of their addresses, not of the image") {
+    Circuit circuit;
+    const auto sender = circuit.add(always_spiking);
+    for (const int slot : {2, 1}) {
+        circuit.add_core({0, 0, slot});
+        const auto receiver = circuit.add({});
+        for (int run = 0; run < (slot == 2 ? 10 : 1); ++run) {
+            circuit.connect(sender, receiver, {{0}});
+        }
+    }
+    CHECK(is_ns(usage_after(circuit.image(), 1).congested_seconds, 9.7 + 30 + 2 * 5.1 + 16 + 10 * 3.8 + 600));
+}
+
 TEST_CASE("a run across two owners is one message, and each pays for its own synapses") {
     Circuit circuit;
     const auto sender = circuit.add(always_spiking);
