@@ -132,7 +132,10 @@ void Field::sum_axis(std::size_t axis, const Spectrum& terms, std::vector<double
 std::vector<double> Field::on_grid(const Spectrum& terms) const {
     std::vector<double> values;
     values.reserve(grid_.size());
-    sum_axis(0, terms, values);
+    if (std::ranges::any_of(terms, [](auto term) { return term != 0.0; })) {
+        sum_axis(0, terms, values);
+    }
+    values.resize(grid_.size());
     return values;
 }
 
