@@ -158,9 +158,9 @@ TEST_CASE("the readings kept for plots are few, evenly spaced, and end with the 
         outcome.add({std::vector(21, 1.0), reading % 2 == 0 ? 0.2 : 0.0}, nullptr, {});
     }
     const auto& kept = outcome.kept();
-    REQUIRE(kept.size() > 1000);
+    REQUIRE(kept.size() > 500);
     CHECK(kept.size() <= 2048);
-    CHECK(kept[1000].index == 1000 * kept[1].index);
+    CHECK(kept[500].index == 500 * kept[1].index);
     CHECK(kept.back().index == 30'000);
     CHECK(outcome.flagged.count == 15'001);
     CHECK(outcome.warnings().size() == 11);

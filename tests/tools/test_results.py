@@ -111,11 +111,26 @@ def test_a_query_without_support_is_left_empty_and_named(desk):
 
 
 def test_a_reading_past_its_tolerance_is_flagged(desk):
-    desk.write_json("brief.json", desk.json("bind.json") | {"steps_per_query": 30})
-    done = desk.sspmap("run", "brief.json", "--query", "queries.csv", "--weight-bits", 2, "-o", "out", "-q")
-    outcome = desk.json("out/summary.json")["outputs"]["ab"]
-    assert outcome["largest_error"] > outcome["tolerance"] and outcome["flagged_readings"]
-    assert "past its tolerance" in done.stderr and done.stdout == ""
+    desk.write_table("edge.csv", ["y"], [[step / 4] for step in range(17)])
+    job = ["run", "conditional.json", "--data", "data.csv", "--query", "edge.csv", "-q"]
+    done = desk.sspmap(*job, "-o", "chip")
+    desk.sspmap(*job, "--level", "exact", "-o", "exact")
+    outcome = desk.json("chip/summary.json")["outputs"]["p"]
+    pairs = enumerate(
+        zip(*(readings(desk.table(f"{name}/p.csv")) for name in ("chip", "exact")), strict=True)
+    )
+    poor = [
+        n for n, (got, want) in pairs if None not in got + want and l1(got, want) > 1.1 * outcome["tolerance"]
+    ]
+    assert poor and set(poor) <= set(outcome["flagged_readings"]) and outcome["flagged"] < 17
+    assert f'edge.csv:{poor[0] + 2}: warning: reading {poor[0]} of "p" has a measured error' in done.stderr
+    assert done.stdout == ""
+
+
+def test_a_default_tolerance_that_is_out_of_reach_is_named(desk):
+    job = ["run", "bind.json", "--query", "queries.csv"]
+    assert "out of reach" in desk.sspmap(*job, "--weight-bits", 2).stderr
+    assert "out of reach" not in desk.sspmap(*job).stderr
 
 
 def test_inputs_that_no_table_drives_are_named(desk):

@@ -1,6 +1,7 @@
 #include "tools/driver/outcome.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -13,6 +14,11 @@ constexpr std::size_t most_listed = 10'000;
 constexpr std::size_t most_warned = 10; ///< of each kind
 constexpr std::size_t most_kept = 2048;
 constexpr std::size_t kept_values = 65'536;
+
+/// Two sets of draws from one distribution are further apart than this once in a hundred times (Smirnov).
+double chance_error(const OutputLayout& layout) {
+    return layout.kind == frontend::Kind::Draws ? 1.63 * std::sqrt(2 / static_cast<double>(layout.rows)) : 0;
+}
 
 } // namespace
 
@@ -58,7 +64,7 @@ void OutputOutcome::judge(const frontend::Reading& reading, const frontend::Read
         note(unsupported, "has no support in the data, and is left empty");
     } else if (exact != nullptr && exact->values.empty()) {
         note(flagged, "is likely to be noise: at the exact level it has no support in the data");
-    } else if (tolerance && error && !(*error <= *tolerance)) {
+    } else if (tolerance && error && !(*error <= *tolerance + chance_error(layout))) {
         past_tolerance("a measured", *error);
     } else if (tolerance && !(reading.estimated_error <= *tolerance)) {
         past_tolerance("an estimated", reading.estimated_error);

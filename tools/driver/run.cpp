@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "nef/sizing/sizing.hpp"
 #include "tools/driver/checkpoints.hpp"
 #include "tools/driver/destinations.hpp"
 #include "tools/driver/playback.hpp"
@@ -71,9 +72,23 @@ RunResult start_result(const Program& program, const Playback& playback, const R
     return result;
 }
 
+/// A default tolerance that is out of reach is loosened, and then a poor reading is within it.
+void warn_if_loosened(const OutputOutcome& output, RunResult& result) {
+    const frontend::Graph& graph = result.program.graph();
+    const double usual = nef::tolerance_of(graph, output.node);
+    if (result.level != Level::Exact && output.tolerance > 2 * usual) {
+        result.warnings.push_back(
+            warning(graph.nodes[output.node].where,
+                    fmt::format("\"{}\" may have an error of {:.2g} ({}): the usual {:.2g} is out of reach "
+                                "with these settings",
+                                output.layout.name, *output.tolerance, output.layout.measure, usual)));
+    }
+}
+
 void add_warnings(RunResult& result) {
     auto& warnings = result.warnings;
     for (const OutputOutcome& output : result.outputs) {
+        warn_if_loosened(output, result);
         std::ranges::move(output.warnings(), std::back_inserter(warnings));
     }
     if (!result.outputs.empty() && result.outputs.front().readings == 0) {

@@ -102,8 +102,7 @@ std::string outputs_section(const RunResult& run) {
 
 std::string budget_section(const RunResult& run) {
     const auto& budgets = run.program.manifest().budgets;
-    TextTable table = budget_table(run.program, &run);
-    table.rows[0][0] = "output";
+    const TextTable table = budget_table(run.program, &run);
     return "<h2>Error budget</h2>\n" +
            paragraph("The error that the compiler expects from each cause, with bars as a share of what is "
                      "allowed. "

@@ -40,7 +40,7 @@ std::array<Cause, 4> causes_of(const nef::ErrorBudget& budget) {
 }
 
 TextTable budget_table(const driver::Program& program, const driver::RunResult* run) {
-    TextTable table{{{"error budget", "most from"}}, 2};
+    TextTable table{{{"output", "most from"}}, 2};
     for (const Cause& cause : causes_of({})) {
         table.rows[0].emplace_back(cause.name);
     }

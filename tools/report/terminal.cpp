@@ -43,6 +43,11 @@ std::string show(const std::vector<Fact>& facts, const Terminal& terminal) {
     return text;
 }
 
+std::string show_budget(const driver::Program& program, const driver::RunResult* run,
+                        const Terminal& terminal) {
+    return terminal.styled("1", "error budget") + "\n" + show(budget_table(program, run), terminal) + "\n";
+}
+
 /// Large pictures get fewer readings, so that an output stays within about a screen.
 std::size_t most_figures(const driver::OutputOutcome& output) {
     switch (output.layout.kind) {
@@ -76,12 +81,11 @@ std::string show_outputs(const driver::RunResult& run, const Terminal& terminal)
 
 std::string show_costs(const driver::RunResult& run, const Terminal& terminal) {
     const bool has_neurons = run.level != driver::Level::Exact;
-    return (has_neurons ? show(budget_table(run.program, &run), terminal) + "\n" : "") +
-           show(run_facts(run), terminal);
+    return (has_neurons ? show_budget(run.program, &run, terminal) : "") + show(run_facts(run), terminal);
 }
 
 std::string show_program(const driver::Program& program, const Terminal& terminal) {
-    return show(budget_table(program, nullptr), terminal) + "\n" + show(program_facts(program), terminal);
+    return show_budget(program, nullptr, terminal) + show(program_facts(program), terminal);
 }
 
 std::string show_resources(const driver::Program& program, const Terminal& terminal) {
