@@ -1,5 +1,6 @@
 """Builds the wheel and tries it in a new environment. Without ccache this compiles the project again."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,9 @@ program.export("nir", "python_nir")
 
 def test_the_wheel_gives_the_package_and_the_command(tmp_path):
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
-    run(*pip, "wheel", "--no-build-isolation", "--no-deps", "--no-index", "-w", tmp_path, ROOT)
+    # ccache tells c++ from g++, so name the compiler as the build tree does.
+    compiler = re.search("CMAKE_CXX_COMPILER:.*=(.*)", (SSPMAP.parent / "CMakeCache.txt").read_text())[1]
+    run(*pip, "wheel", "--no-build-isolation", "--no-deps", "--no-index", "-w", tmp_path, ROOT, CXX=compiler)
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv/bin"
     for file in ("penguins_density.json", "data/penguins.csv"):

@@ -1,12 +1,14 @@
 """Models built from nodes, against NumPy's own algebra."""
 
 import inspect
+import json
 import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import sspmap as sm
+from support.examples import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::sspmap.RunWarning")
 X = sm.Space("x", (0, 10), 1)
@@ -65,10 +67,9 @@ def test_every_operator_of_the_format_can_be_built():
         "algebra": sm.bundle([sm.unbind(sm.bind(X.input(), Y.input()), Y.input()), sm.vector("v")], [1, 2]),
     }
     model = sm.Model(outputs, dimensions=401)
-    with pytest.raises(sm.UserError) as unknown:
-        sm.compile(sm.Model(sm.Node("zzzzzz")))
+    schema = json.loads((ROOT / "docs/model.schema.json").read_text())
     used = {node["op"] for node in model.to_dict()["nodes"].values()}
-    assert len(used) == 22 and set(re.findall(r'"(\w+)"', str(unknown.value))) - {"zzzzzz", "op"} <= used
+    assert used == set(schema["definitions"]["node"]["properties"]["op"]["enum"])
 
     rows = {
         "t": [0, 1],

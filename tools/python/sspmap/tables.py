@@ -79,8 +79,8 @@ def _named_columns(columns: dict[Any, Any], name: str) -> dict[Any, Cells]:
         count += 1
         if isinstance(values, float):
             cells[key] = values
-        elif isinstance(values, str):
-            cells[key] = [values]
+        elif isinstance(values, str | int | np.integer):
+            cells[key] = [str(values)]
         elif (array := _as_array(values, name)).ndim < 2:
             cells[key] = _cells(array)
         else:
@@ -111,7 +111,7 @@ def _as_array(values: Any, name: str) -> NDArray[Any]:
 def _cells(column: NDArray[Any]) -> Cells:
     """Numbers stay numbers. All else goes as the text that a file would hold."""
     kind = column.dtype.kind
-    if kind == "f" or (kind in "iu" and np.all(np.abs(column, dtype=float) < EXACT_INTEGERS)):
+    if kind == "f" or (kind in "iu" and np.abs(column, dtype=float).max(initial=0) < EXACT_INTEGERS):
         return column
     # Times become text as they are, or else they would pass for counts of nanoseconds.
     cells = column.astype(str) if kind in "SMm" else column
