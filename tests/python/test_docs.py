@@ -1,11 +1,13 @@
 """Runs the snippets of each page from top to bottom, in a scratch folder with examples/ and build/.
 
-- Shell blocks, fenced or indented: the lines that start with sspmap, build/sspmap or python -m sspmap.
+- Shell blocks, fenced or indented: the lines that start with sspmap, build/sspmap or python -m sspmap,
+  those that run an export's loader, and those that make a table with head or printf.
 - Python blocks, which share the page's names.
 - JSON blocks that are whole models. One that starts with `// NAME.json` is saved under that name. A model
   that no later snippet names is compiled, for the data of its `// sspmap run` comment if it has one.
 
 A command, or a Python block's first line, with a comment that starts "needs" or "takes" does not run.
+Nor does anything that would call a board.
 """
 
 import os
@@ -16,12 +18,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.examples import ROOT, SSPMAP, load
+from support.examples import ROOT, SSPMAP, load, run
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^ *```|(?<=\n\n)((?: {4}[^\n]*\n)+)", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^\s*(?:\$ )?((?:\w+=\S+ )*(?:(?:build/)?sspmap |python3? -m sspmap).*)", re.MULTILINE)
+PROGRAMS = r"(?:build/)?sspmap |python3? -m sspmap|(?:python3?|\$SSPMAP_PYTHON) \w+/run_\w+\.py|head |printf "
+COMMAND = re.compile(rf"^\s*(?:\$ )?((?:\w+=\S+ )*(?:{PROGRAMS}).*)", re.MULTILINE)
 EXEMPT = re.compile(r"# (needs|takes) ")
+BOARD = re.compile(r"spinnaker://|run_spinnaker|lava-loihi2|--board")
 
 
 def snippets(text):
@@ -65,6 +69,8 @@ def run_page(page):
     found = list(snippets(page.read_text(encoding="utf-8")))
     names = {"__name__": "__main__"}
     for index, (kind, line, text) in enumerate(found):
+        if BOARD.search(text):
+            continue
         if kind == "command":
             shell(text, f"{page}:{line}")
         elif kind == "python":
@@ -86,7 +92,9 @@ def scratch(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(snippets(page.read_text("utf-8")))], ids=lambda page: page.name
 )
-def test_every_snippet_runs(page, scratch):
+def test_every_snippet_runs(page, scratch, monkeypatch):
+    if "--device lava" in page.read_text("utf-8") and "SSPMAP_PYTHON" not in os.environ:
+        monkeypatch.setenv("SSPMAP_PYTHON", run(ROOT / "tools/setup/lava-env").stdout.strip())
     run_page(page)
 
 
