@@ -43,8 +43,10 @@ class Example:
     def row_flags(self) -> list[str]:
         return [word for flag in self.flags for word in flag]
 
-    def short_row_flags(self, folder: Path, data_rows: int = 2, query_rows: int = 1) -> list[str]:
+    def short_row_flags(self, folder: Path, data_rows: int = 1, query_rows: int = 1) -> list[str]:
         """The same, with each table cut to its first rows and saved in `folder`."""
+        if "--time" in dict(self.flags):  # A signal needs two stamps.
+            data_rows = max(data_rows, 2)
         words = []
         for index, (flag, value) in enumerate(self.flags):
             kept = {"--data": data_rows, "--query": query_rows}.get(flag)
