@@ -91,7 +91,7 @@ Timing data_processing(Instruction op) {
                       static_cast<std::uint16_t>((moves ? 0 : op.reg(16)) | (by_register ? op.reg(0) : 0) |
                                                  (shift_by_register ? op.reg(8) : 0))};
     if (!compares && op.reg(12) == program_counter) {
-        timing.cycles += adds && !(by_register && op.bits(11, 4) != 0) ? 2 : 3;
+        timing.cycles += adds && (!by_register || op.bits(11, 4) == 0) ? 2 : 3;
         timing.kind = op.bit(20) ? Timing::Kind::ExceptionReturn : Timing::Kind::Ordinary;
     }
     return timing;

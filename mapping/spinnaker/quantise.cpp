@@ -299,6 +299,7 @@ private:
     void add_learned(std::uint32_t index) {
         const nef::LearnedConnection& connection = network_.learned[index];
         std::vector<Tap> taps;
+        taps.reserve(connection.pre.size());
         for (const nef::ChannelId channel : connection.pre) {
             taps.push_back({channel, 0});
         }

@@ -10,7 +10,8 @@ from typing import Any
 from job import Job, Refusal
 from spinn_utilities.config_holder import set_config
 from spinnman.config_setup import unittest_setup
-from spinnman.connections.udp_packet_connections import BootConnection, SCAMPConnection
+from spinnman.connections.udp_packet_connections import BootConnection, SCAMPConnection, UDPConnection
+from spinnman.constants import UDP_BOOT_CONNECTION_DEFAULT_PORT
 from spinnman.data.spinnman_data_writer import SpiNNManDataWriter
 from spinnman.exceptions import SpinnmanException, SpinnmanTimeoutException
 from spinnman.model.enums import CPUState
@@ -20,14 +21,21 @@ APPLICATION = 77
 MACHINE_SIZE_ADDRESS = 0xF5007F02
 
 
-class Connection(SCAMPConnection):
-    """Binds only the address that faces the board, where SpiNNMan would bind them all."""
+def facing(address: str, port: int) -> str:
+    """The one local address to bind, where SpiNNMan would bind them all."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.connect((address, port))  # sends nothing
+        return str(probe.getsockname()[0])
 
+
+class Booter(BootConnection):
+    def __init__(self, address: str, port: int = UDP_BOOT_CONNECTION_DEFAULT_PORT) -> None:
+        UDPConnection.__init__(self, local_host=facing(address, port), remote_host=address, remote_port=port)
+
+
+class Connection(SCAMPConnection):
     def __init__(self, address: str, port: int) -> None:
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-            probe.connect((address, port))  # sends nothing
-            local_host = probe.getsockname()[0]
-        super().__init__(local_host=local_host, remote_host=address, remote_port=port)
+        super().__init__(local_host=facing(address, port), remote_host=address, remote_port=port)
         self.retry_after(None)
 
     def retry_after(self, seconds: float | None) -> None:
@@ -59,7 +67,7 @@ class Board:
             address = socket.gethostbyname(host)
             connections: list[Any] = [Connection(address, port)]
             if not ipaddress.ip_address(address).is_loopback:
-                connections.append(BootConnection(remote_host=address))
+                connections.append(Booter(address))
             # SpiNNMan's factory for host names gives a stand-in that invents answers for 127.0.0.1.
             self.link: Any = create_transceiver_from_connections(connections, ensure_board_is_ready=True)
         except (OSError, UnicodeError, SpinnmanException) as error:
