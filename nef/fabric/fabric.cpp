@@ -84,10 +84,18 @@ Grades Fabric::list_grades(const unit::Send& send) {
 
 Grades Fabric::list_grades(const unit::Product& product) {
     const ShapePtr square = square_for(product);
+    // Two errors that no tuning curve shows. The filter still holds a little of the last row after a gap. And
+    // a steady input's spikes fall into a pattern, which acts near the intercepts unlike random noise.
+    const NeuronStyle& style = square->style;
+    const double unsolved =
+        product.pulsed ? 0.25 * (style.filter_steps - 1) / pulse_.hold_steps *
+                             std::exp(-pulse_.gap_steps / style.filter_steps)
+                       : (product.from_host ? 0.04 : 0.015) * style.input_quantum / style.filter_steps;
     Grades grades;
     for (const auto& solution : solver_.solve(square, product.pulsed ? pulse_ : Pulse{})) {
         grades.push_back(grade_of(std::make_shared<Solution>(
             product_from_square(*solution, *square, solver_.family(), product.complex))));
+        grades.back().error.decoding += unsolved * unsolved;
         // At full width the encoders are exact.
         grades.back().error.rounding += has_wide_weights() ? 0 : weight_variance();
     }
@@ -108,7 +116,8 @@ Grades Fabric::bank_grades(int least_levels, int layers) const {
     for (int levels = least_levels; levels <= 16; levels *= 2) {
         grades.push_back(
             {.cost = 4.0 * layers * levels,
-             .error = {.rounding = weight_variance(), .spike_power = std::pow(fill * levels, -2)},
+             .error = {.rounding = weight_variance(),
+                       .spike_power = bank_spike_power(levels, layers) / std::pow(fill * levels, 2)},
              .levels = levels});
     }
     return grades;

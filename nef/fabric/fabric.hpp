@@ -66,6 +66,8 @@ protected:
     /// Passes a bank's spikes, its first input, only while its second is 1.
     [[nodiscard]] virtual Block sluice(int levels) = 0;
     [[nodiscard]] virtual double bank_lag_steps() const = 0;
+    /// Of a bank, or with 2 layers of a bank and its sluice, in spikes squared.
+    [[nodiscard]] virtual double bank_spike_power(int levels, int layers) const = 0;
     [[nodiscard]] virtual ShapePtr square_for(const unit::Product& product) = 0;
 
     virtual Grades list_grades(const unit::Send& send);

@@ -28,12 +28,12 @@ Design pair_design(int levels, double pole, double input_gain, double input_boun
     return design;
 }
 
-/// A neuron that adds up in its filter fires as if its input had no noise, so only its own spikes count.
-double spike_power(int levels, double spikes) {
-    return 2.8 * levels / (spikes * spikes);
-}
-
 } // namespace
+
+/// Each neuron adds its own noise, and its spikes are worth about 1.2.
+double FilteredFabric::bank_spike_power(int levels, int layers) const {
+    return 2.8 * levels * layers * layers;
+}
 
 double FilteredFabric::bank_lag_steps() const {
     return bank_pole / (1 - bank_pole);
@@ -41,8 +41,9 @@ double FilteredFabric::bank_lag_steps() const {
 
 ShapePtr FilteredFabric::square_for(const unit::Product& product) {
     static const ShapePtr for_payloads = square_shape(1, 0);
-    static const ShapePtr for_spikes = square_shape(6, 1);
-    return product.from_host ? for_payloads : for_spikes;
+    static const ShapePtr for_pulses = square_shape(4, 1);
+    static const ShapePtr for_steady = square_shape(12, 1);
+    return product.from_host ? for_payloads : product.pulsed ? for_pulses : for_steady;
 }
 
 Fabric::Block FilteredFabric::filtered_bank(int levels, const std::string& role, double pole) {
@@ -79,10 +80,10 @@ Fabric::Block FilteredFabric::sluice(int levels) {
 Grades FilteredFabric::list_grades(const unit::Memory& /*memory*/) {
     Grades grades;
     for (const int levels : {1, 2, 4, 8, 16}) {
-        grades.push_back(
-            {.cost = 8.0 + 2 * levels,
-             .error = {.rounding = weight_variance(), .spike_power = spike_power(levels, fill * levels)},
-             .levels = levels});
+        grades.push_back({.cost = 8.0 + 2 * levels,
+                          .error = {.rounding = weight_variance(),
+                                    .spike_power = bank_spike_power(levels, 1) / std::pow(fill * levels, 2)},
+                          .levels = levels});
     }
     return grades;
 }
@@ -105,10 +106,11 @@ int FilteredFabric::gate_levels(const unit::Flow& flow, int levels) const {
 Grades FilteredFabric::list_grades(const unit::Flow& flow) {
     Grades grades;
     for (const int levels : {1, 2, 4, 8, 16, 24, 48}) {
-        grades.push_back({.cost = 2.0 * (2 * levels + 4 * gate_levels(flow, levels)),
-                          .error = {.rounding = weight_variance(),
-                                    .spike_power = spike_power(levels, levels / flow.reach)},
-                          .levels = levels});
+        grades.push_back(
+            {.cost = 2.0 * (2 * levels + 4 * gate_levels(flow, levels)),
+             .error = {.rounding = weight_variance(),
+                       .spike_power = bank_spike_power(levels, 1) * std::pow(flow.reach / levels, 2)},
+             .levels = levels});
     }
     return within_count(std::move(grades), flow.neurons);
 }

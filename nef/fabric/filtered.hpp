@@ -17,6 +17,7 @@ protected:
     [[nodiscard]] Block bank(int levels, const std::string& role) override;
     [[nodiscard]] Block sluice(int levels) override;
     [[nodiscard]] double bank_lag_steps() const override;
+    [[nodiscard]] double bank_spike_power(int levels, int layers) const override;
     [[nodiscard]] ShapePtr square_for(const unit::Product& product) override;
 
     Grades list_grades(const unit::Memory& memory) override;

@@ -1,6 +1,7 @@
 #include "nef/fabric/loihi.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -39,35 +40,40 @@ Design level_design(LoihiLif neuron, double charge, int first_level, int levels)
 
 } // namespace
 
-ShapePtr LoihiFabric::square_for(const unit::Product& /*product*/) {
-    static const ShapePtr square = square_shape(8, 1.4);
-    return square;
+ShapePtr LoihiFabric::square_for(const unit::Product& product) {
+    // A longer filter is more accurate, but makes a product slower to forget a row.
+    static const ShapePtr for_pulses = square_shape(4, 1.4);
+    static const ShapePtr for_steady = square_shape(16, 1.3);
+    return product.pulsed ? for_pulses : for_steady;
 }
 
 /// All the neurons hold the same charge, since all hear the same input and each other's spikes. Nothing is
 /// lost at a spike, so the count of spikes follows the sum of the input to within a half.
-Fabric::Block LoihiFabric::charge_bank(int levels, const std::string& role, double taken,
-                                       const std::vector<int>& delays) {
+Fabric::Block LoihiFabric::charge_bank(int levels, const std::string& role, const std::vector<int>& delays) {
+    // A bank that keeps nothing uses a smaller charge for more levels, which leaves room for longer bursts.
+    const bool keeps = !delays.empty();
+    const double charge = keeps ? spike_charge : spike_charge / std::bit_ceil(static_cast<unsigned>(levels));
+    const int part_levels = keeps ? levels_per_threshold : levels;
     std::vector<EnsembleId> parts;
     Signal spikes;
-    for (int first = 0; first < levels; first += levels_per_threshold) {
-        const int count = std::min(levels_per_threshold, levels - first);
-        parts.push_back(wiring_.add(wiring_.design(role, {1.0 * first, 1.0 * count, taken}, [&] {
-            Design design = level_design({0, forget_at_once}, spike_charge, first, count);
-            design.wide_weights = has_wide_weights() || !delays.empty();
+    for (int first = 0; first < levels; first += part_levels) {
+        const int count = std::min(part_levels, levels - first);
+        parts.push_back(wiring_.add(wiring_.design(role, {1.0 * first, 1.0 * count, charge}, [&] {
+            Design design = level_design({0, forget_at_once}, charge, first, count);
+            design.wide_weights = has_wide_weights() || keeps;
             return design;
         })));
         spikes = spikes + wiring_.output(parts.back());
     }
     for (const EnsembleId part : parts) {
-        wiring_.loop(part, -taken * spikes);
+        wiring_.loop(part, -(keeps ? after_leak : 1) * spikes);
         for (const int delay : delays) {
             wiring_.loop(part, 1.0 / static_cast<double>(delays.size()) * spikes,
                          static_cast<std::uint32_t>(delay - 1));
         }
     }
     return {{spikes}, [=, this](std::vector<Signal> inputs) {
-                const Signal input = for_neurons(std::move(inputs[0]), spike_charge, levels);
+                const Signal input = for_neurons(std::move(inputs[0]), charge, levels);
                 for (const EnsembleId part : parts) {
                     wiring_.feed(part, {input}, 0, 1);
                 }
@@ -75,7 +81,33 @@ Fabric::Block LoihiFabric::charge_bank(int levels, const std::string& role, doub
 }
 
 Fabric::Block LoihiFabric::bank(int levels, const std::string& role) {
-    return charge_bank(levels, role, 1, {});
+    return charge_bank(levels, role, {});
+}
+
+/// Spreading the input over one period of the memories leaves its mean. The taps' weights are whole numbers
+/// with the right total.
+Fabric::Block LoihiFabric::place(const unit::Relay& relay, const Grade& grade) {
+    if (!relay.evens) {
+        return Fabric::place(relay, grade);
+    }
+    const Block neurons = bank(grade.levels, "relay");
+    const auto ensemble = static_cast<EnsembleId>(wiring_.network.ensembles.size() - 1);
+    const double spikes = fill * grade.levels;
+    return {{1 / spikes * neurons.outputs[0]}, [=, this](std::vector<Signal> inputs) {
+                const double charge = spike_charge / grade.levels;
+                for (const Term& term : inputs[0]) {
+                    const auto total = [&](std::uint32_t taps) {
+                        return std::round(term.weight * spikes * charge * taps / ring_steps);
+                    };
+                    for (std::uint32_t delay = 0; delay < ring_steps; ++delay) {
+                        wiring_.loop(ensemble,
+                                     {{term.channel, 0, (total(delay + 1) - total(delay)) / charge}}, delay);
+                    }
+                }
+                const Pace before = wiring_.pace(inputs[0]);
+                wiring_.pin(neurons.outputs[0], {before.depth + 1, before.lag_steps + ring_steps / 2.0,
+                                                 before.settle_steps + ring_steps});
+            }};
 }
 
 /// Neurons with no memory, which reach their level only with the gate's help.
@@ -141,7 +173,7 @@ Fabric::Block LoihiFabric::place(const unit::Memory& memory, const Grade& grade)
     const Ring size = ring_for(memory, grade.levels);
     const Block counted = bank(1, "counter");
     const Block divided = divider(size.ratio);
-    const Block ring = charge_bank(grade.levels, "memory", after_leak, {ring_steps});
+    const Block ring = charge_bank(grade.levels, "memory", {ring_steps});
     period_steps_ = ring_steps;
     const double spikes_per_step = size.ratio * size.spikes / (memory.capacity * hold_steps());
     return {{ring_steps / size.spikes * ring.outputs[0]}, [=, this](std::vector<Signal> inputs) {
@@ -156,7 +188,7 @@ Fabric::Block LoihiFabric::place(const unit::Memory& memory, const Grade& grade)
 
 LoihiFabric::Loop LoihiFabric::loop_for(const unit::Flow& flow, int levels) const {
     // The loop's echo must be over before the state has changed much.
-    const double longest = 0.8 / std::max(per_step(flow, flow.stiffness), 1e-9);
+    const double longest = 1.2 / std::max(per_step(flow, flow.stiffness), 1e-9);
     const int taps = static_cast<int>(std::exp2(std::clamp(std::floor(std::log2(longest)), 1.0, 5.0)));
     const double spikes = levels * (taps + 1) / 2.0 / flow.reach;
     // One spike from the gate should be worth no more than half of one in the loop.
@@ -184,7 +216,7 @@ Fabric::Block LoihiFabric::place(const unit::Flow& flow, const Grade& grade) {
     std::vector<int> delays(static_cast<std::size_t>(size.taps));
     std::iota(delays.begin(), delays.end(), 1);
     const Block gate = gated_bank(size.gate_levels);
-    const Block loop = charge_bank(grade.levels, "integrator", after_leak, delays);
+    const Block loop = charge_bank(grade.levels, "integrator", delays);
 
     // The gate's weight must be a whole number, so the gate's own scale takes up the rest.
     const double top_charge = spike_charge * size.spikes * per_step(flow, flow.speed);

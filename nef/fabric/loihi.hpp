@@ -17,18 +17,18 @@ protected:
     [[nodiscard]] Block bank(int levels, const std::string& role) override;
     [[nodiscard]] Block sluice(int levels) override;
     [[nodiscard]] double bank_lag_steps() const override { return 0; }
+    [[nodiscard]] double bank_spike_power(int /*levels*/, int /*layers*/) const override { return 1; }
     [[nodiscard]] ShapePtr square_for(const unit::Product& product) override;
 
     Grades list_grades(const unit::Memory& memory) override;
     Grades list_grades(const unit::Flow& flow) override;
+    Block place(const unit::Relay& relay, const Grade& grade) override;
     Block place(const unit::Memory& memory, const Grade& grade) override;
     Block place(const unit::Flow& flow, const Grade& grade) override;
 
 private:
-    /// A bank in which each spike takes `taken` from the charge, and returns a whole spike's worth in equal
-    /// parts after each of `delays`.
-    [[nodiscard]] Block charge_bank(int levels, const std::string& role, double taken,
-                                    const std::vector<int>& delays);
+    /// A bank in which each spike's charge returns, in equal parts, after each of `delays`.
+    [[nodiscard]] Block charge_bank(int levels, const std::string& role, const std::vector<int>& delays);
     [[nodiscard]] Block divider(int ratio);
 
     struct Ring {

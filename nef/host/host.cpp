@@ -16,6 +16,8 @@ using frontend::Row;
 /// Traces are taken a few steps at a time, so that memory does not grow with a window.
 constexpr std::size_t most_trace_values = 1 << 20;
 constexpr int shortest_stream_window = 16;
+/// A window that lies wholly inside a long row can be this long.
+constexpr int longest_row_window = 256;
 
 class Host final : public frontend::Machine {
 public:
@@ -184,7 +186,7 @@ private:
     }
 
     [[nodiscard]] std::size_t history_steps() const {
-        return static_cast<std::size_t>(horizon_steps_) + longest_stream_window + 1;
+        return static_cast<std::size_t>(horizon_steps_) + longest_row_window + 1;
     }
 
     [[nodiscard]] std::span<float> remembered(std::int64_t step) {
@@ -221,6 +223,12 @@ private:
         }
     }
 
+    [[nodiscard]] std::int64_t window_within(std::int64_t row_steps) const {
+        return std::max(
+            std::clamp<std::int64_t>(row_steps / 2, shortest_stream_window, longest_stream_window),
+            std::min<std::int64_t>(row_steps - schedule_.settle_steps - 8, longest_row_window));
+    }
+
     /// A moving state is read through a window centred on the row's end. Anything else follows the row
     /// itself, so its window stays inside the row as far as noise allows.
     void deliver(const Pending& pending, const ReadingSink& sink) {
@@ -228,10 +236,7 @@ private:
         for (std::size_t output = 0; output < readers_.size(); ++output) {
             const Readout& readout = interface_.readouts[output];
             const bool moves = readout.moving_window_steps > 0;
-            const std::int64_t steps =
-                moves ? readout.moving_window_steps
-                      : std::clamp<std::int64_t>(pending.row_steps * 3 / 4, shortest_stream_window,
-                                                 longest_stream_window);
+            const std::int64_t steps = moves ? readout.moving_window_steps : window_within(pending.row_steps);
             const std::int64_t inside = moves ? 0 : std::min(pending.row_steps, steps);
             std::int64_t step = pending.row_end + readout.latency_steps - (steps + inside) / 2;
             std::ranges::fill(means_, 0);

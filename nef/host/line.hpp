@@ -37,13 +37,11 @@ struct HostLine {
 
 /// What a digit at level 1 adds to its number.
 [[nodiscard]] inline double digit_weight(int digit, int digits) {
-    double weight = 0;
-    double total = 0;
-    for (int place = digits - 1, power = 1; place >= 0; --place, power *= 3) {
-        weight = place == digit ? power : weight;
-        total += power;
+    double weight = 1;
+    for (int place = 0; place <= digit && place + 1 < digits; ++place) {
+        weight /= 3;
     }
-    return weight / total;
+    return digit + 1 < digits ? 2 * weight : weight;
 }
 
 } // namespace sspmap::nef

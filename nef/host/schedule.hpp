@@ -6,7 +6,7 @@
 
 namespace sspmap::nef {
 
-/// No reading of a timed signal looks at more steps.
+/// No reading that reaches past its own row looks at more steps.
 inline constexpr int longest_stream_window = 64;
 
 /// How a model takes in its data rows.

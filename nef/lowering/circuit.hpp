@@ -39,6 +39,7 @@ struct Population {
 /// Passes its input on through a few neurons.
 struct Relay {
     int least_levels = 1; ///< spikes that it must be able to send in one step
+    bool evens = false;   ///< it averages over the period of the memories
     auto operator<=>(const Relay&) const = default;
 };
 

@@ -10,7 +10,7 @@ namespace {
 /// active, and together they fire at (largest drive - intercept) / inhibition.
 std::vector<Sum> compete(CircuitBuilder& builder, const std::vector<Sum>& drives, const ShapePtr& shape,
                          double inhibition) {
-    constexpr int levels = 8; // ties fire in the same step
+    constexpr int levels = 16; // ties fire in the same step
     std::vector<Sum> cells;
     std::vector<Tap> total;
     for (std::size_t cell = 0; cell < drives.size(); ++cell) {
@@ -25,10 +25,14 @@ std::vector<Sum> compete(CircuitBuilder& builder, const std::vector<Sum>& drives
 }
 
 /// For each cell, a share of 1 if it is at the peak of the field, and 0 otherwise or without a peak.
-std::vector<Sum> find_winners(CircuitBuilder& builder, const std::vector<Sum>& field) {
+std::vector<Sum> find_winners(Context& context, const std::vector<Sum>& field) {
+    CircuitBuilder& builder = context.builder;
+    // The longer the filter, the less a drive changes while inhibition is on its way, and the fewer cells
+    // win.
+    const double filter_steps = context.options.filters_lag ? 256 : 64;
     const double slope = 3 / std::sqrt(static_cast<double>(field.size()));
     std::vector<Sum> cells =
-        compete(builder, field, rectifier_shape("competition", 0.01, 0.04, 48, 2.5, slope), 1);
+        compete(builder, field, rectifier_shape("competition", 0.01, 0.04, filter_steps, 2, slope), 1);
 
     // The peak's height is unknown, so any spike from a winner holds this layer at its top rate.
     const unit::Population saturate{rectifier_shape("amplifier", 0.001, 0.001, 56, 1, 1, 7)};
@@ -39,7 +43,8 @@ std::vector<Sum> find_winners(CircuitBuilder& builder, const std::vector<Sum>& f
     // Now that the largest drive is 1, a second competition fires at a known total rate.
     constexpr double intercept = 0.05;
     constexpr double inhibition = 1.25;
-    cells = compete(builder, cells, rectifier_shape("normaliser", intercept, 0.02, 24, 4), inhibition);
+    cells = compete(builder, cells,
+                    rectifier_shape("normaliser", intercept, 0.02, 2 * filter_steps, 4, 1, 1.5), inhibition);
     for (Sum& cell : cells) {
         cell = (inhibition + 0.01) / (1 - intercept) * cell;
     }
@@ -59,7 +64,7 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
         drives.push_back(field.at(grid.point(cell)));
     }
-    const std::vector<Sum> winners = find_winners(context.builder, drives);
+    const std::vector<Sum> winners = find_winners(context, drives);
 
     const std::vector<frontend::Interval>& ranges = context.node().type.ranges;
     Lowered result{.vector = Phasors(context.graph.basis.coefficients(), Phasor{.bound = 1}), .typical = 1};
@@ -83,7 +88,8 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
     for (Phasor& phasor : result.vector) {
         phasor = context.builder.pass(relay, phasor);
     }
-    result.absent = constant(1) - context.builder.pass(relay, present, 1);
+    const unit::Population detector{rectifier_shape("detector", 0.2, 0.05, 64, 2, 0, 1.5)};
+    result.absent = constant(1) - context.builder.add(detector, {present}, 1)[0];
     for (std::size_t axis = 0; axis < op.over.size(); ++axis) {
         const frontend::Interval range = ranges[axis];
         result.numbers[axis] = context.builder.pass(relay, result.numbers[axis], half_width(range)) +

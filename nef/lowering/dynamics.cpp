@@ -17,7 +17,7 @@ class State {
 public:
     /// `speed` and `stiffness` are for a step. The speed is a bound; the flow cannot go faster.
     State(Context& context, double speed, double stiffness, double start, int neurons = 0)
-        : owner_(context.builder.owner), limit_width_(std::max(0.06, 4 * speed)),
+        : owner_(context.builder.owner), limit_width_(std::max(0.07, 3 * speed)),
           flow_{.speed = std::max(speed, 1e-7),
                 .stiffness = stiffness,
                 .start = start,
@@ -47,7 +47,8 @@ public:
         const Sum push_back =
             builder.add(limit, {ahead()}, 1)[0] - builder.add(limit, {-1.0 * ahead()}, 1)[0];
         builder.close_loop(outputs_[0], flow_,
-                           {1 / flow_.speed * change - push_back, builder.send({.kind = LineKind::Running}),
+                           {1 / flow_.speed * change - 1.25 * push_back,
+                            builder.send({.kind = LineKind::Running}),
                             flow_.start == 0 ? Sum{} : builder.send({.kind = LineKind::Start})});
     }
 

@@ -41,6 +41,9 @@ void Field::narrow(const Sum& clock) {
         if (weights_[k] != 0.0) {
             parts_[k] = context_.builder.pass(clock.empty() ? UnitKind{unit::Relay{}} : unit::Gate{},
                                               parts_[k], clock);
+            if (context_.options.memories_repeat && context_.plan.holds_memory[vector_]) {
+                parts_[k] = context_.builder.pass(unit::Relay{.evens = true}, parts_[k]);
+            }
         }
     }
 }

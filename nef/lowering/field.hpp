@@ -13,7 +13,8 @@ public:
     Field(Context& context, frontend::NodeId vector, std::span<const frontend::SpaceId> over);
 
     /// Sends the vector through one pair of neurons for each part, since a grid reads every part many times.
-    /// With a clock, they are silent while it is off.
+    /// With a clock, they are silent while it is off. A memory's ripple is evened out, as it would bias a
+    /// grid.
     void narrow(const Sum& clock = {});
 
     [[nodiscard]] Sum at(std::span<const double> point) const;

@@ -70,7 +70,7 @@ Outlet information_outlet(Context& context) {
     // Glad's offset is the state of an integrator that rises until rectifying no longer adds mass.
     const bool rectified = needs_correction(context.graph, over);
     constexpr double largest_offset = 0.04;
-    const unit::Flow offset_flow{.speed = 0.01, .stiffness = 0.04, .reach = 1.1};
+    const unit::Flow offset_flow{.speed = 0.04, .stiffness = 0.04, .reach = 1.1};
     const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
     std::vector<Sum> values;
     std::vector<Tap> raw_mass;
@@ -80,7 +80,7 @@ Outlet information_outlet(Context& context) {
         values.back() = values.back() - largest_offset * offset;
     }
 
-    Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.02};
+    Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.033};
     const ShapePtr shape = entropy_shape(rectified);
     const std::vector<Sum> densities = integrate_cells(builder, shape, values, volumes, outlet);
     if (rectified) {

@@ -9,6 +9,7 @@ namespace sspmap::nef {
 struct LoweringOptions {
     bool optimise = true;
     int value_digits = 1;
+    bool memories_repeat = false; ///< a memory's spikes are right only on average over a period
     double function_filter_steps = 8;
     bool filters_lag = false; ///< Loihi's linear neuron only filters while it is silent
     int conversion_steps = 0; ///< to reach an ensemble from graded neurons and come back

@@ -39,7 +39,7 @@ Outlet sample_outlet(Context& context, const frontend::op::Sample& op) {
     const double cells_in_kernel = field.kernel_volume() / grid.cell_volume;
     const unit::Population neuron{rectifier_shape("sampler", 0, 1.05, 110, 1.15)};
 
-    Outlet outlet{.readout = {.kind = ReadoutKind::Draws}, .method_error = 0.02};
+    Outlet outlet{.readout = {.kind = ReadoutKind::Draws}, .method_error = 0.04};
     Random random(context.graph.settings.seed, context.node().name);
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
         if (const std::vector<double> point = scattered(context.graph, grid, cell, random); !point.empty()) {

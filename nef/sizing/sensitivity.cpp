@@ -39,8 +39,8 @@ struct Backward {
     }
     Sensitivity operator()(const unit::Flow& flow) const {
         const double steps = std::min(flow.per_row ? 1e9 : horizon_steps,
-                                      (flow.per_row ? 1 : 3) / std::max(flow.stiffness, 1e-9));
-        const double steady = out.steady * std::pow(std::min(flow.speed * steps, 3.0), 2);
+                                      (flow.per_row ? 1 : 10) / std::max(flow.stiffness, 1e-9));
+        const double steady = out.steady * std::pow(std::min(flow.speed * steps, 10.0), 2);
         return {.steady = steady * steady_share_kept,
                 .pulse_noise = flow.per_row ? steady * flow.stiffness / 2 : 0};
     }

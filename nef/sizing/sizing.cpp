@@ -62,12 +62,12 @@ Demands find_demands(const Circuit& circuit, const BuildOptions& options, Solver
     if (circuit.staging.pulsed && options.substrate != Substrate::LoihiGraded &&
         has_unit<unit::Product>(circuit, [](const unit::Product& product) { return product.pulsed; })) {
         // Without a gap, a product would mix one row's first operand with the last row's second.
-        const bool unfiltered = options.substrate == Substrate::FilteredNeurons &&
-                                !has_unit<unit::Product>(circuit, [](auto& product) {
-                                    return product.pulsed && !product.from_host;
-                                });
-        demands.gap_steps = unfiltered ? 2 : 18;
-        demands.least_hold_steps = shortest_spiking_hold;
+        const bool chained = has_unit<unit::Product>(
+            circuit, [](auto& product) { return product.pulsed && !product.from_host; });
+        const bool unfiltered = options.substrate == Substrate::FilteredNeurons && !chained;
+        demands.gap_steps = unfiltered ? 2 : 16;
+        // A product that reads another sees a ragged pulse, which only a long hold makes up for.
+        demands.least_hold_steps = shortest_spiking_hold * (chained ? 4 : 1);
     }
 
     const Realisation plain = make_fabric(options, solver, {demands.least_hold_steps, demands.gap_steps})
@@ -139,6 +139,14 @@ std::vector<int> windows_to_try(const frontend::Graph& graph, const Demands& dem
         window += demands.period_steps - 1;
     }
     return windows;
+}
+
+/// A user who fixes many neurons wants their accuracy, so a default tolerance must not throw it away.
+double ambition(const frontend::Node& node) {
+    const auto* function = std::get_if<op::Function>(&node.op);
+    return function != nullptr && function->ensemble.neurons
+               ? std::min(1.0, 10.0 / *function->ensemble.neurons)
+               : 1;
 }
 
 /// The error that the finite basis adds, where the output's measure looks past the exact level.
@@ -255,7 +263,7 @@ Sizing size_circuit(const frontend::Graph& graph, Circuit circuit, const BuildOp
                                         sizing.circuit.outlets[outlet].method_error);
         const double left = std::pow(safety_margin * sizing.budgets.back().tolerance, 2) - fixed * fixed;
         reachable &= left > 0;
-        allowed.push_back(std::sqrt(std::max(left, 1e-24)));
+        allowed.push_back(std::sqrt(std::max(left, 1e-24)) * (strict ? 1 : ambition(graph.nodes[id])));
     }
 
     Search search(graph, sizing.circuit, options, solver, allowed);
@@ -263,9 +271,7 @@ Sizing size_circuit(const frontend::Graph& graph, Circuit circuit, const BuildOp
     if (!best.choice.meets && !strict) {
         // The last few per cent of accuracy cost the most.
         for (std::size_t outlet = 0; outlet < outlets; ++outlet) {
-            const double relaxed = std::max(allowed[outlet], 1.5 * deviation(best.choice.errors[outlet]));
-            sizing.budgets[outlet].tolerance *= relaxed / allowed[outlet];
-            allowed[outlet] = relaxed;
+            allowed[outlet] = std::max(allowed[outlet], 1.5 * deviation(best.choice.errors[outlet]));
         }
         best = search.run(allowed);
     }
@@ -290,6 +296,9 @@ Sizing size_circuit(const frontend::Graph& graph, Circuit circuit, const BuildOp
         budget.decoding = std::hypot(std::sqrt(error.decoding), sizing.circuit.outlets[outlet].method_error);
         budget.spike_noise = std::sqrt(error.spike_power);
         budget.rounding = std::sqrt(error.rounding);
+        if (!strict) {
+            budget.tolerance = std::max(budget.tolerance, total_error(budget) / safety_margin);
+        }
         budget.largest_node = search.model().largest_node(*sizing.fabric, best.gains, best.choice, outlet);
         sizing.moving_window_steps.push_back(
             sizing.circuit.outlets[outlet].moves ? moving_window(sizing.circuit) : 0);

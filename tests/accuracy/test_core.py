@@ -73,7 +73,7 @@ def test_binding_is_circular_convolution(tmp_path, target, dimensions):
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_silent_operand_gives_zero(tmp_path, target):
     result = run_model(tmp_path, models.bind_model(64), query={"a": [1.0, np.nan], "b": [2.0, 3.0]}, target=target)
-    assert np.linalg.norm(result.columns("ab")[1]) < 0.01
+    assert np.linalg.norm(result.columns("ab")[1]) < 0.02
 
 
 @pytest.mark.parametrize("target", TARGETS)

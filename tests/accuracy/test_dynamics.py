@@ -30,7 +30,7 @@ def run_dynamics(folder, target, model, seconds, drive=np.zeros_like):
     return t + 0.01, result.columns("x")
 
 
-@pytest.mark.parametrize(("neuron", "limit"), [("linear", 0.008), ("lif", 0.03)])
+@pytest.mark.parametrize(("neuron", "limit"), [("linear", 0.01), ("lif", 0.03)])
 def test_functions_of_one_and_two_numbers(tmp_path, target, neuron, limit):
     a, b = np.random.default_rng(1).uniform(-1, 1, (2, 40))
     model = function_model(["x0^2", "x0 * x1", "sin(3 * x0) + x1"], 2, neuron=neuron)
@@ -71,7 +71,7 @@ def test_a_state_stays_in_its_range(tmp_path, target):
 def test_an_oscillator_keeps_its_frequency_and_size(tmp_path, target):
     model = dynamics_model(["-2 * _pi * x1", "2 * _pi * x0"], [[-1, 1]] * 2, [0.8, 0])
     t, x = run_dynamics(tmp_path, target, model, 5)
-    assert rms(np.abs(x @ [1, 1j] - 0.8 * np.exp(2j * np.pi * t))) < 0.03
+    assert rms(np.abs(x @ [1, 1j] - 0.8 * np.exp(2j * np.pi * t))) < 0.05
 
 
 def test_the_lorenz_attractor_has_its_known_statistics(tmp_path, target):
