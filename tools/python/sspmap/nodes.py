@@ -87,7 +87,7 @@ class Node:
             return ~(~self * ~other) if isinstance(self, _Inverse) else Node("unbind", of=[self, ~other])
         if isinstance(other, Node):
             return other * self if isinstance(self, _Inverse) else Node("bind", of=[self, other])
-        return _weighted_sum((self, 1.0 * other))
+        return _weighted_sum((self, float(other)))
 
     def __rmul__(self, other: float) -> Node:
         return self * other

@@ -54,7 +54,7 @@ def _as_dict(rows: Any, name: str) -> dict[Any, Any] | None:
         return {rows.name: rows}
     if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
         return {key: [row.get(key) for row in rows] for key in {key: None for row in rows for key in row}}
-    if hasattr(rows, "to_dict") and all(isinstance(label, str) for label in rows.index):
+    if hasattr(rows, "to_dict") and len(rows) and all(isinstance(label, str) for label in rows.index):
         return dict(rows.to_dict())  # one row of a DataFrame
     return None
 
