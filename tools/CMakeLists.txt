@@ -13,5 +13,6 @@ set_target_properties(sspmap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 # Parsing flags takes no time to speak of, and optimising the parser takes a lot.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 install(TARGETS sspmap RUNTIME COMPONENT command)
+add_subdirectory(benchmark/native)
 add_subdirectory(sanafe)
 add_subdirectory(python)

@@ -31,9 +31,9 @@ install_packages() {
         apt-get install -qy --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
-# install_python NAME REQUIREMENTS: keeps the environment .venvs/NAME in step with a pinned list.
+# install_python NAME REQUIREMENTS [PYTHON]: keeps the environment .venvs/NAME in step with a pinned list.
 install_python() {
-    local environment=.venvs/$1 python=/usr/bin/python3
+    local environment=.venvs/$1 python=${3:-/usr/bin/python3}
     cmp -s "$2" "$environment/requirements.txt" && return
     [[ -x $python ]] || python=python3
     "$python" -m venv --clear "$environment"

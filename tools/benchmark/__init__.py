@@ -1,0 +1,1 @@
+"""Measures sspmap beside its peers. tools/benchmark/run starts it."""

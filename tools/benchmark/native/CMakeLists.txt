@@ -1,0 +1,5 @@
+find_package(hwy REQUIRED)
+
+add_executable(sspmap-throughput EXCLUDE_FROM_ALL ceiling.cpp main.cpp recurrent.cpp)
+target_link_libraries(sspmap-throughput PRIVATE sspmap_driver hwy::hwy fmt::fmt nlohmann_json::nlohmann_json)
+set_target_properties(sspmap-throughput PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+"""Programs that run one peer each, in that peer's own process and environment."""
