@@ -20,7 +20,7 @@ namespace {
 LoweringOptions lowering_options(const BuildOptions& options) {
     switch (options.substrate) {
     case Substrate::LoihiGraded:
-        return {.optimise = options.optimise, .conversion_steps = 6};
+        return {.optimise = options.optimise, .conversion_steps = 10};
     case Substrate::FilteredNeurons:
         return {.optimise = options.optimise, .function_filter_steps = 4, .filters_lag = true};
     case Substrate::LoihiSpikes:

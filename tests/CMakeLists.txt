@@ -31,3 +31,6 @@ target_link_libraries(random_networks PRIVATE sspmap_driver fmt::fmt)
 set_target_properties(random_networks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(spinnaker/Build.cmake)
+
+add_executable(random_models accuracy/random_models.cpp)
+target_link_libraries(random_models PRIVATE sspmap_frontend fmt::fmt)

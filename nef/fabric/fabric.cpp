@@ -82,6 +82,11 @@ Grades Fabric::list_grades(const unit::Send& send) {
         {.error = bits > 0 ? Variances{.rounding = std::exp2(-2 * bits) / 12} : Variances{.spike_power = 1}}};
 }
 
+ShapePtr Fabric::square_for(const unit::Product& product) {
+    const ProductStyle style = style_of(product);
+    return solver_.square(style.filter_steps, style.input_quantum, product.binary);
+}
+
 Grades Fabric::list_grades(const unit::Product& product) {
     const ShapePtr square = square_for(product);
     // Two errors that no tuning curve shows. The filter still holds a little of the last row after a gap. And
@@ -96,6 +101,9 @@ Grades Fabric::list_grades(const unit::Product& product) {
         grades.push_back(grade_of(std::make_shared<Solution>(
             product_from_square(*solution, *square, solver_.family(), product.complex))));
         grades.back().error.decoding += unsolved * unsolved;
+        // A second product meets the first's errors on the same operands, so they add up instead of
+        // averaging.
+        grades.back().error.decoding *= product.pulsed && !product.from_host ? 6 : 1;
         // At full width the encoders are exact.
         grades.back().error.rounding += has_wide_weights() ? 0 : weight_variance();
     }

@@ -54,6 +54,11 @@ protected:
         std::function<void(std::vector<Signal> inputs)> connect;
     };
 
+    struct ProductStyle {
+        double filter_steps = 1;
+        double input_quantum = 0;
+    };
+
     /// A bank's top rate is kept this far above what it is scaled for, so that bursts drain quickly.
     static constexpr double fill = 0.8;
 
@@ -68,7 +73,8 @@ protected:
     [[nodiscard]] virtual double bank_lag_steps() const = 0;
     /// Of a bank, or with 2 layers of a bank and its sluice, in spikes squared.
     [[nodiscard]] virtual double bank_spike_power(int levels, int layers) const = 0;
-    [[nodiscard]] virtual ShapePtr square_for(const unit::Product& product) = 0;
+    /// A longer filter makes a product more accurate, but slower to forget a row.
+    [[nodiscard]] virtual ProductStyle style_of(const unit::Product& product) const = 0;
 
     virtual Grades list_grades(const unit::Send& send);
     virtual Grades list_grades(const unit::Product& product);
@@ -106,6 +112,7 @@ protected:
 
 private:
     [[nodiscard]] Block place_ensemble(const Grade& grade, const Shape& shape, bool wide_weights);
+    [[nodiscard]] ShapePtr square_for(const unit::Product& product);
     [[nodiscard]] Grades bank_grades(int least_levels, int layers) const;
 
     Solver& solver_;

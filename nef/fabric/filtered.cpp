@@ -39,11 +39,8 @@ double FilteredFabric::bank_lag_steps() const {
     return bank_pole / (1 - bank_pole);
 }
 
-ShapePtr FilteredFabric::square_for(const unit::Product& product) {
-    static const ShapePtr for_payloads = square_shape(1, 0);
-    static const ShapePtr for_pulses = square_shape(4, 1);
-    static const ShapePtr for_steady = square_shape(12, 1);
-    return product.from_host ? for_payloads : product.pulsed ? for_pulses : for_steady;
+Fabric::ProductStyle FilteredFabric::style_of(const unit::Product& product) const {
+    return product.from_host ? ProductStyle{1, 0} : ProductStyle{product.pulsed ? 4.0 : 12.0, 1};
 }
 
 Fabric::Block FilteredFabric::filtered_bank(int levels, const std::string& role, double pole) {

@@ -18,7 +18,7 @@ protected:
     [[nodiscard]] Block sluice(int levels) override;
     [[nodiscard]] double bank_lag_steps() const override;
     [[nodiscard]] double bank_spike_power(int levels, int layers) const override;
-    [[nodiscard]] ShapePtr square_for(const unit::Product& product) override;
+    [[nodiscard]] ProductStyle style_of(const unit::Product& product) const override;
 
     Grades list_grades(const unit::Memory& memory) override;
     Grades list_grades(const unit::Flow& flow) override;

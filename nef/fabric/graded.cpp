@@ -81,7 +81,7 @@ Signal GradedFabric::shifted(ChannelId wide) {
     return narrow;
 }
 
-/// y = (3 y + spikes) / 4. The small shift keeps the weights on spikes within what a synapse can hold.
+/// y = (7 y + spikes) / 8. The small shift keeps the weights on spikes within what a synapse can hold.
 Signal GradedFabric::smoothed(const Signal& spikes) {
     std::vector<std::pair<ChannelId, double>> key;
     double scale = 0;
@@ -93,10 +93,10 @@ Signal GradedFabric::smoothed(const Signal& spikes) {
     Signal& smooth = smoothed_[key];
     if (smooth.empty()) {
         const DesignId design =
-            wiring_.design("smoother", {}, [] { return shifting_design(narrow_one, 2, 1 / narrow_one); });
+            wiring_.design("smoother", {}, [] { return shifting_design(narrow_one, 3, 1 / narrow_one); });
         const EnsembleId ensemble = add_graded(design, 1 / narrow_one, false);
-        wiring_.loop(ensemble, 3 * wiring_.output(ensemble));
-        wiring_.feed(ensemble, {within_fan_in(1 / scale * spikes, most_senders_heard), tick_, tick_}, 3, 24);
+        wiring_.loop(ensemble, 7 * wiring_.output(ensemble));
+        wiring_.feed(ensemble, {within_fan_in(1 / scale * spikes, most_senders_heard), tick_, tick_}, 7, 48);
         smooth = wiring_.output(ensemble);
     }
     return scale * smooth;

@@ -40,11 +40,11 @@ Design level_design(LoihiLif neuron, double charge, int first_level, int levels)
 
 } // namespace
 
-ShapePtr LoihiFabric::square_for(const unit::Product& product) {
-    // A longer filter is more accurate, but makes a product slower to forget a row.
-    static const ShapePtr for_pulses = square_shape(4, 1.4);
-    static const ShapePtr for_steady = square_shape(16, 1.3);
-    return product.pulsed ? for_pulses : for_steady;
+Fabric::ProductStyle LoihiFabric::style_of(const unit::Product& product) const {
+    if (!product.pulsed) {
+        return {16, 1.3};
+    }
+    return product.from_host ? ProductStyle{4, 1.4} : ProductStyle{10, 1.7};
 }
 
 /// All the neurons hold the same charge, since all hear the same input and each other's spikes. Nothing is

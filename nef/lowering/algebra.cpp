@@ -50,6 +50,9 @@ Lowered lower_op(Context& context, const op::Input& op) {
             result.vector.push_back(conjugate(twin->second));
         } else {
             result.vector.push_back(send_coefficient(context, k, frequency == opposite, 1));
+            if (frequency == opposite) {
+                context.builder.mark_binary(result.vector.back().real);
+            }
             if (context.options.optimise) {
                 sent.emplace(frequency, result.vector.back());
             }

@@ -72,7 +72,13 @@ std::vector<Sum> CircuitBuilder::product(std::vector<Sum> operands, bool pulsed)
     const bool from_host = std::ranges::all_of(operands, [&](const Sum& sum) {
         return std::ranges::all_of(sum, [&](const Tap& tap) { return is_line(tap); });
     });
-    return add(unit::Product{outputs == 2, from_host, pulsed}, std::move(operands), outputs);
+    const bool binary = outputs == 1 && binary_.contains(operands[0]) && binary_.contains(operands[1]);
+    std::vector<Sum> results =
+        add(unit::Product{outputs == 2, from_host, binary, pulsed}, std::move(operands), outputs);
+    if (binary) {
+        mark_binary(results[0]);
+    }
+    return results;
 }
 
 Sum CircuitBuilder::send(const HostLine& line) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,8 @@ public:
     frontend::NodeId owner = 0;
 
     [[nodiscard]] Sum send(const HostLine& line);
+    /// Notes that a wire only carries 0 or 1. Products of such wires need few neurons, and are exact.
+    void mark_binary(const Sum& wire) { binary_.insert(wire); }
     [[nodiscard]] Sum multiply(const Sum& a, double a_bound, const Sum& b, double b_bound, bool pulsed);
     [[nodiscard]] Phasor multiply(const Phasor& a, const Phasor& b, bool pulsed);
     /// A relay, gate or memory, whose first input is `input` over its bound. The result is scaled back.
@@ -41,6 +44,7 @@ private:
 
     Circuit circuit_;
     std::vector<std::size_t> unit_of_wire_;
+    std::set<Sum> binary_;
     bool share_units_;
     std::map<std::pair<std::vector<Sum>, UnitKind>, WireId> known_;
 };

@@ -26,6 +26,7 @@ struct Send {
 struct Product {
     bool complex = false;
     bool from_host = false;
+    bool binary = false; ///< each operand is 0 or 1
     bool pulsed = false; ///< it sees one row at a time from rest, and only its total over the row matters
     auto operator<=>(const Product&) const = default;
 };

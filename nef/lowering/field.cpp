@@ -37,12 +37,14 @@ Field::Field(Context& context, frontend::NodeId vector, std::span<const frontend
 }
 
 void Field::narrow(const Sum& clock) {
+    // A field of few parts has less averaging of their noise.
+    const int levels = parts_.size() < 40 ? 4 : 1;
     for (std::size_t k = 0; k < parts_.size(); ++k) {
         if (weights_[k] != 0.0) {
             parts_[k] = context_.builder.pass(clock.empty() ? UnitKind{unit::Relay{}} : unit::Gate{},
                                               parts_[k], clock);
             if (context_.options.memories_repeat && context_.plan.holds_memory[vector_]) {
-                parts_[k] = context_.builder.pass(unit::Relay{.evens = true}, parts_[k]);
+                parts_[k] = context_.builder.pass(unit::Relay{levels, true}, parts_[k]);
             }
         }
     }

@@ -10,8 +10,8 @@ namespace {
 
 namespace op = frontend::op;
 
-/// The mean size of Gaussian noise in standard deviations, less what rectifying removes.
-constexpr double l1_per_deviation = 0.65;
+/// The mean size of Gaussian noise, in standard deviations.
+constexpr double l1_per_deviation = 0.8;
 
 /// The host only reads neurons, so what it sent itself goes through a relay.
 Sum from_neurons(CircuitBuilder& builder, const Sum& sum, double bound) {

@@ -256,13 +256,24 @@ ShapePtr rectifier_shape(std::string role, double intercept, double width, doubl
     return std::make_shared<Shape>(std::move(shape));
 }
 
-ShapePtr square_shape(double filter_steps, double input_quantum) {
+ShapePtr square_shape(double filter_steps, double input_quantum, bool binary) {
     static constexpr std::array rungs{1, 2, 3, 4, 5, 6, 8, 12, 16, 24};
     Shape shape{.role = "product", .inputs = 1, .outputs = 1};
     shape.style = {
         .filter_steps = filter_steps, .reach = 2.5, .intercepts = {-0.1, 2}, .input_quantum = input_quantum};
     shape.target = [](std::span<const double> x, std::span<double> y) { y[0] = x[0] * x[0]; };
-    shape.eval_points = evenly_spaced(0, 2, 101);
+    if (binary) {
+        // At 1 the two squares cancel, whatever they are.
+        shape.eval_points = {0, 2};
+        shape.layouts = [](std::size_t /*size*/) {
+            Layout layout;
+            add_constant_neuron(layout, 1);
+            add_neuron(layout, {1}, 0.4, 2.2);
+            return std::vector<Layout>{layout};
+        };
+        return std::make_shared<Shape>(std::move(shape));
+    }
+    shape.eval_points = evenly_spaced(0, 2.04, 103);
     for (const double x : shape.eval_points) {
         // The sum of two sinusoids is more often small than large.
         shape.eval_weights.push_back(1.4 - x / 2);

@@ -70,6 +70,7 @@ using ShapePtr = std::shared_ptr<const Shape>;
                                        double reach = 1, double slope = 1, double settle_filters = 3.5);
 
 /// x squared for x from 0 to 2, of which every product is made.
-[[nodiscard]] ShapePtr square_shape(double filter_steps, double input_quantum);
+/// A `binary` one need only be right at 0, 1 and 2.
+[[nodiscard]] ShapePtr square_shape(double filter_steps, double input_quantum, bool binary = false);
 
 } // namespace sspmap::nef

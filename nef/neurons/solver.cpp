@@ -129,6 +129,12 @@ Solution Solver::solve_layout(const Shape& shape, Layout layout, Pulse pulse, Cu
     return solution;
 }
 
+ShapePtr Solver::square(double filter_steps, double input_quantum, bool binary) {
+    ShapePtr& shape = squares_[{filter_steps, input_quantum, binary}];
+    shape = shape ? shape : square_shape(filter_steps, input_quantum, binary);
+    return shape;
+}
+
 const Solutions& Solver::solve(const ShapePtr& shape, Pulse pulse) {
     Solutions& solutions = solved_[{shape, pulse}];
     if (!solutions.empty()) {

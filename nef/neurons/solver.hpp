@@ -41,6 +41,9 @@ public:
 
     [[nodiscard]] NeuronFamily family() const { return family_; }
 
+    /// The same shape for the same arguments, so that it is solved once.
+    ShapePtr square(double filter_steps, double input_quantum, bool binary);
+
     /// One for each size, smallest first.
     const Solutions& solve(const ShapePtr& shape, Pulse pulse = {});
 
@@ -51,6 +54,7 @@ private:
     NeuronFamily family_;
     int weight_bits_;
     double enough_;
+    std::map<std::tuple<double, double, bool>, ShapePtr> squares_;
     std::map<std::pair<ShapePtr, Pulse>, Solutions> solved_;
 };
 

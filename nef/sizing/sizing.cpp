@@ -65,7 +65,7 @@ Demands find_demands(const Circuit& circuit, const BuildOptions& options, Solver
         const bool chained = has_unit<unit::Product>(
             circuit, [](auto& product) { return product.pulsed && !product.from_host; });
         const bool unfiltered = options.substrate == Substrate::FilteredNeurons && !chained;
-        demands.gap_steps = unfiltered ? 2 : 16;
+        demands.gap_steps = unfiltered ? 2 : chained ? 40 : 16;
         // A product that reads another sees a ragged pulse, which only a long hold makes up for.
         demands.least_hold_steps = shortest_spiking_hold * (chained ? 4 : 1);
     }
@@ -227,7 +227,7 @@ double tolerance_of(const frontend::Graph& graph, frontend::NodeId output) {
     }
     switch (node.type.kind) {
     case frontend::Kind::Density:
-        return is_conditional(graph, node) ? 0.07 : 0.02;
+        return is_conditional(graph, node) ? 0.08 : 0.02;
     case frontend::Kind::Statistic:
         return std::holds_alternative<op::Probability>(node.op) ||
                        std::holds_alternative<op::Expectation>(node.op)

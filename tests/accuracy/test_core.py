@@ -79,15 +79,17 @@ def test_a_silent_operand_gives_zero(tmp_path, target):
 @pytest.mark.parametrize("target", TARGETS)
 def test_operands_from_paths_of_unequal_depth_meet_in_one_row(tmp_path, target):
     x, y = mixture(6, 80)
-    model = models.density_model(-0.1, 1.1, 0.15)
+    z = mixture(8, 80)[0]
+    model = models.density_model(0, 3, 0.2)
     model["nodes"] |= {
         "other": {"op": "input", "space": "x", "column": "y"},
-        "sum": {"op": "bind", "of": ["point", "other"]},
-        "back": {"op": "unbind", "of": ["sum", "point"]},
-        "seen": {"op": "memory", "of": "back"},
+        "third": {"op": "input", "space": "x", "column": "z"},
+        "two": {"op": "bind", "of": ["point", "other"]},
+        "three": {"op": "bind", "of": ["two", "third"]},
+        "seen": {"op": "memory", "of": "three"},
     }
-    result = run_model(tmp_path, model, {"x": x, "y": y}, target=target)
-    assert l1(result.densities("p")[0], kernel(np.linspace(-0.1, 1.1, 128), y, 0.15).sum(axis=1)) < 0.03
+    result = run_model(tmp_path, model, {"x": x, "y": y, "z": z}, target=target)
+    assert l1(result.densities("p")[0], kernel(np.linspace(0, 3, 128), x + y + z, 0.2).sum(axis=1)) < 0.03
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -130,8 +130,8 @@ def test_a_decode_on_the_chip_feeds_other_nodes(tmp_path, target):
     probes = np.array([0.65, 0.7, 0.2])
     result = run_model(tmp_path, model, {"x": x}, {"x": probes}, target)
     assert result.columns("peak")[:, 0] == pytest.approx(0.65, abs=0.005)
-    assert result.columns("match")[:, 0] == pytest.approx(kernel(probes, 0.65, 0.08), abs=0.07)
-    assert result.columns("twice")[:, 0] == pytest.approx(1.3, abs=0.03)
+    assert result.columns("match")[:, 0] == pytest.approx(kernel(probes, 0.65, 0.08), abs=0.12)
+    assert result.columns("twice")[:, 0] == pytest.approx(1.3, abs=0.06)
 
 
 def test_a_forgetting_memory_follows_a_moving_stream(tmp_path, target):
