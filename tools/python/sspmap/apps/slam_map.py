@@ -1,0 +1,210 @@
+"""The SLAM network, and a run of it along a recording."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import (
+    Model,
+    Readings,
+    Rows,
+    RunWarning,
+    Space,
+    Usage,
+    associate,
+    compile,
+    decode,
+    input,
+    integrate,
+    value,
+)
+from .._common import Array, Level, Target, refusal
+from .slam_rows import Leg, Recording, Sighting, cut_into_legs, interpolate
+
+STEPS_PER_LEG = 50
+LEG_SECONDS = STEPS_PER_LEG / 1000
+LEGS_PER_READING = 4
+GAIN_PER_SECOND = 10
+
+# In length scales.
+LEG_LENGTH = 0.25
+MARGIN = 3
+LEAST_PERIOD = 8
+LONGEST_SIDE = 100
+LONGEST_PATH = 250_000
+CLOSING_RANGE = 2
+
+
+def slam_model(names: Sequence[str], periods: Array) -> Model:
+    """The network. Its unit is the length scale, and its origin is the path's start.
+
+    The axes are periodic, because binding a bounded axis with itself would triple its lattice's period.
+    """
+    landmark = Space("landmark", symbols=names)
+    plane = [
+        Space(axis, (-period / 2, period / 2), length_scale=1, periodic=True)
+        for axis, period in zip("xy", periods, strict=True)
+    ]
+    speed = 1.001 * LEG_LENGTH / LEG_SECONDS
+    position = integrate(value(["vx", "vy"], (-speed, speed)), plane, start=[0, 0]).named("position")
+    offset = input(plane, ["dx", "dy"])
+    place = associate(landmark.input("new"), position * offset, landmark.input("known") + landmark.query())
+    position.correct(place.named("map") * ~offset, gain=GAIN_PER_SECOND)
+    outputs = {"at": decode(position), "where": decode(place), "match": place @ input(plane, source="query")}
+    return Model(outputs, steps_per_row=STEPS_PER_LEG)
+
+
+class Slam:
+    """Runs SLAM along a recording, and keeps the chip, whose synapses then hold the map.
+
+    `odometry` has the columns t, vx and vy. `sightings` has t, landmark, dx and dy: the landmark's position
+    less the agent's. `size` is the width and height of the arena, by default as dead reckoning finds them.
+    `length_scale` is by default a tenth of the longer one.
+    """
+
+    def __init__(
+        self,
+        odometry: Rows,
+        sightings: Rows,
+        *,
+        start: ArrayLike = (0, 0),
+        size: ArrayLike | None = None,
+        length_scale: float | None = None,
+        target: Target = "loihi",
+        level: Level = "chip",
+        threads: int = 0,
+    ) -> None:
+        self._start = _pair(start, "start")
+        self.recording = Recording.read(odometry, sightings, self._start)
+        self.landmarks = self.recording.names
+        extent = np.ptp([*self.recording.reckoned, *self.recording.sighting_places()], axis=0)
+        sides = extent if size is None else _pair(size, "size")
+        self.length_scale = float(sides.max() / 10 if length_scale is None else length_scale)
+        _check_sizes(sides, self.recording.travelled()[-1], self.length_scale)
+        self._periods = np.maximum(sides + MARGIN * self.length_scale, LEAST_PERIOD * self.length_scale)
+
+        model = slam_model(self.landmarks, self._periods / self.length_scale)
+        self.program = compile(model, target=target, level=level)
+        self.simulator = self.program.simulator(threads=threads)
+        times, wrapped = self._follow(cut_into_legs(self.recording, LEG_LENGTH * self.length_scale))
+        self.t = times
+        """When the chip's position was read: once for each length scale travelled."""
+        self.path = self._unwrap(wrapped)
+        """The position at each of those times."""
+        self.usage: Usage = self.simulator.usage()
+        """The chip's cost for the recording, without any query."""
+        self._low, self._high = self._bounds()
+        self._warn_of_faults()
+
+    def where_is(self, landmark: str) -> Array:
+        """The place that the chip recalls for a landmark."""
+        return np.array(self._recall([landmark])[0])
+
+    def places(self) -> dict[str, Array]:
+        """The same for every landmark."""
+        return dict(zip(self.landmarks, self._recall(self.landmarks), strict=True))
+
+    def what_is_at(self, point: ArrayLike) -> dict[str, float]:
+        """The landmarks within one length scale of a point, nearest first, with the chip's similarities."""
+        here = _pair(point, "point")
+        # Further out, a point would wrap round to the map's other side.
+        if np.any(here < self._low - self.length_scale) or np.any(here > self._high + self.length_scale):
+            return {}
+        matches = self._ask(self.landmarks, (here - self._start) / self.length_scale)["match"][:, 0]
+        near = [index for index in np.argsort(-matches) if matches[index] > np.exp(-0.5)]
+        return {self.landmarks[index]: float(matches[index]) for index in near}
+
+    def _follow(self, legs: Sequence[Leg]) -> tuple[Array, Array]:
+        times, positions = [], []
+        for count, leg in enumerate(legs, 1):
+            row = self._row(leg.move, known=leg.known)
+            if count % LEGS_PER_READING == 0 or count == len(legs):
+                with warnings.catch_warnings():
+                    # With no landmark in view, the map rightly recalls nothing.
+                    warnings.filterwarnings("ignore", '.*of "(where|match)"', RunWarning)
+                    positions.append(self.simulator.step(row)["at"][0])
+                times.append(leg.end_t)
+            else:
+                self.simulator.feed(row)
+            for sighting in leg.new:
+                self.simulator.feed(self._row(np.zeros(2), new=sighting))
+        return np.array(times), self._start + self.length_scale * np.array(positions)
+
+    def _row(
+        self, move: Array, known: Sighting | None = None, new: Sighting | None = None
+    ) -> Mapping[str, Any]:
+        vx, vy = move / self.length_scale / LEG_SECONDS
+        sighting = known or new
+        dx, dy = sighting.offset / self.length_scale if sighting else (np.nan, np.nan)
+        names = {"known": known.landmark if known else "", "new": new.landmark if new else ""}
+        return {"vx": vx, "vy": vy, "dx": dx, "dy": dy, **names}
+
+    def _ask(self, names: Sequence[str], point: Array) -> Readings:
+        x, y = np.tile(point, (len(names), 1)).T
+        return self.simulator.query({"landmark": list(names), "x": x, "y": y})
+
+    def _recall(self, names: Sequence[str]) -> Array:
+        wrapped = self._start + self.length_scale * self._ask(names, np.full(2, np.nan))["where"]
+        middle = (self._low + self._high) / 2
+        return np.asarray(middle + self._shortest(wrapped - middle))
+
+    def _shortest(self, offsets: Array) -> Array:
+        return np.asarray(offsets - self._periods * np.round(offsets / self._periods))
+
+    def _unwrap(self, wrapped: Array) -> Array:
+        """Adds whole periods only. Two readings are always much less than half a period apart."""
+        if np.isnan(wrapped).any():
+            raise refusal("the chip lost its position", "give a longer length scale, or another target")
+        return self._start + np.cumsum(self._shortest(np.diff([self._start, *wrapped], axis=0)), axis=0)
+
+    def _sighting_places(self) -> Array:
+        """Where each sighting puts its landmark, once the chip's corrections are made."""
+        corrections = np.array([(0, 0), *(self.path - self.recording.reckoned_at(self.t))])
+        knots = np.append(self.recording.t[0], self.t)
+        return self.recording.sighting_places() + interpolate(self.recording.sighting_t, knots, corrections)
+
+    def _first_places(self) -> Array:
+        return self._sighting_places()[np.unique(self.recording.sighting_landmark, return_index=True)[1]]
+
+    def _bounds(self) -> tuple[Array, Array]:
+        """The box round the landmarks, which picks the period that answers are given in."""
+        places = self._first_places()
+        span = np.ptp(places, axis=0)
+        if np.any(span > self._periods - 2 * self.length_scale):
+            problem = f"the landmarks span {span[0]:.3g} by {span[1]:.3g}, which is more than the arena"
+            raise refusal(problem, "give a size that holds them all")
+        return places.min(axis=0), places.max(axis=0)
+
+    def _warn_of_faults(self) -> None:
+        gaps = self._sighting_places() - self._first_places()[self.recording.sighting_landmark]
+        astray = np.mean(np.linalg.norm(gaps, axis=1) > CLOSING_RANGE * self.length_scale)
+        if astray > 0.05:
+            message = (
+                f"warning: a loop did not close: {astray:.0%} of the sightings are over {CLOSING_RANGE} "
+                "length scales from the map\n  hint: give a longer length scale, and check the names"
+            )
+            warnings.warn(message, RunWarning, stacklevel=3)
+        if faults := self.usage.overflows + self.usage.overruns + self.usage.dropped_packets:
+            message = f"warning: {faults} overflows, late ticks or lost packets, so the map may be wrong"
+            warnings.warn(message, RunWarning, stacklevel=3)
+
+
+def _check_sizes(sides: Array, travelled: float, length_scale: float) -> None:
+    if sides.min() < 0 or not 0 < length_scale < np.inf:
+        raise refusal("the size or the length scale is not positive", "give both in the path's units")
+    for name, length, limit in [("arena", sides.max(), LONGEST_SIDE), ("path", travelled, LONGEST_PATH)]:
+        if length / length_scale > limit:
+            hint = f"check the units, or give a length scale above {length / limit:.3g}"
+            raise refusal(f"the {name} is longer than {limit:,} length scales", hint)
+
+
+def _pair(numbers: ArrayLike, name: str) -> Array:
+    pair = np.asarray(numbers, dtype=float)
+    if pair.shape != (2,) or not np.isfinite(pair).all():
+        raise refusal(f"{name} is not two finite numbers", "give one for x and one for y")
+    return pair
