@@ -1,5 +1,6 @@
 """Probabilistic programs on neuromorphic chips: build a model, compile it, and run it."""
 
+from . import apps
 from ._core import RunWarning, UserError
 from ._core import version as __version__
 from .estimator import DensityEstimator
@@ -55,6 +56,7 @@ __all__ = [
     "Usage",
     "UserError",
     "__version__",
+    "apps",
     "associate",
     "bind",
     "bundle",

@@ -15,6 +15,13 @@ class RunWarning(UserWarning): ...
 
 def read_model_file(file: _Path, /) -> bytes: ...
 def parse_json(text: bytes, file: _Path, /) -> Any: ...
+def condition(
+    mean: NDArray[np.float64],
+    covariance: NDArray[np.float64],
+    features: NDArray[np.float64],
+    values: NDArray[np.float64],
+    noise_variance: float,
+) -> None: ...
 
 class Table:
     def __init__(

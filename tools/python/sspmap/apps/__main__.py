@@ -1,4 +1,4 @@
-"""`python -m sspmap.apps NAME ...` calls `main(argv)` in the module NAME."""
+"""`python -m sspmap.apps NAME ...` calls `main(argv)` in that application's module."""
 
 from __future__ import annotations
 
@@ -9,20 +9,22 @@ import sys
 from .. import UserError
 
 COMMANDS = {
-    "slam": "map landmarks and correct a path from noisy odometry",
+    "maximize": ("maximize_command", "find a function's highest value in few evaluations"),
+    "plan": ("plan_command", "plan paths round obstacles, for one drone or several"),
+    "slam": ("slam", "map landmarks and correct a path from noisy odometry"),
 }
 
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m sspmap.apps",
-        epilog="\n".join(f"{name:10}{job}" for name, job in COMMANDS.items()),
+        epilog="\n".join(f"{name:10}{job}" for name, (_, job) in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("name", choices=COMMANDS, help="the application; NAME --help lists its options")
-    name = parser.parse_args(argv[:1]).name
+    module, _ = COMMANDS[parser.parse_args(argv[:1]).name]
     try:
-        return importlib.import_module(f".{name}", __package__).main(argv[1:]) or 0
+        return importlib.import_module(f".{module}", __package__).main(argv[1:]) or 0
     except UserError as error:
         print(error, file=sys.stderr)
         return 2

@@ -1,0 +1,132 @@
+"""Bayesian optimisation, against closed forms and functions with known maxima."""
+
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import sspmap as sm
+from sspmap.apps import Choice, Optimizer, maximize
+from sspmap.apps.__main__ import main
+from sspmap.apps.acquisition import ANCHORS, PLACES, Acquisition
+from sspmap.apps.problems import PROBLEMS
+from sspmap.apps.surrogate import PointCode
+
+SQUARE = [(-1, 1), (-1, 1)]
+
+
+def bowl(x):
+    return -((x[0] - 0.3) ** 2) - 2 * (x[1] + 0.4) ** 2
+
+
+@pytest.mark.parametrize(("size", "gained"), [(1, 0), (1e-4, 0.3), (50, 40)])
+def test_the_chip_computes_the_acquisition(any_target, size, gained):
+    def posterior(t):
+        return 7 + size * np.sin(2 * t), size**2 * (0.05 + np.cos(2 * t + 1) ** 2)
+
+    gained *= size**2
+    chip = Acquisition(any_target)
+    scores = chip.along(*posterior(ANCHORS), 2, gained)
+    mean, variance = posterior(PLACES)
+    exact = mean + 2 * (np.sqrt(variance + gained) - np.sqrt(gained))
+    upper = exact > exact.mean()
+    assert np.sqrt(np.mean((scores - exact)[upper] ** 2)) < 0.07 * np.ptp(exact)
+    assert chip.cost().energy_joules > 0
+
+
+def test_rank_one_updates_give_the_batch_posterior():
+    random = np.random.default_rng(0)
+    features, values = random.standard_normal((30, 12)), random.standard_normal(30)
+    mean, covariance = np.zeros(12), np.eye(12)
+    sm._core.condition(mean, covariance, features, values, 0.1)
+    expected = np.linalg.inv(np.eye(12) + features.T @ features / 0.1)
+    assert covariance == pytest.approx(expected, abs=1e-10)
+    assert mean == pytest.approx(expected @ features.T @ values / 0.1, abs=1e-10)
+    with pytest.raises(ValueError, match="shapes"):
+        sm._core.condition(mean, covariance, features, values[1:], 0.1)
+
+
+def test_the_code_of_points_has_the_gaussian_kernel():
+    random = np.random.default_rng(0)
+    points = random.uniform(-2, 2, (20, 2))
+    kernels = [ssps @ ssps.T for ssps in (PointCode(2, random)(points) for _ in range(50))]
+    exact = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / 2)
+    assert np.mean(kernels, axis=0) == pytest.approx(exact, abs=0.05)
+
+
+def test_it_is_ten_times_nearer_the_maximum_than_random_search(any_target):
+    f, bounds, maximum = PROBLEMS["branin"]
+    trials = sm.apps.maximize(f, bounds, budget=40, target=any_target, seed=1)
+    assert trials.y.tolist() == [f(x) for x in trials.x]
+    draws = np.random.default_rng(0).uniform(*np.transpose(bounds), (11, 40, 2))
+    assert maximum - trials.best_y < (maximum - np.median([max(map(f, run)) for run in draws])) / 10
+    assert trials.cost.lines > 30
+
+
+def test_ask_and_tell_repeat_maximize():
+    optimizer = Optimizer(SQUARE, seed=3)
+    for _ in range(15):
+        x = optimizer.ask()
+        optimizer.tell(x, bowl(x))
+    assert np.array_equal(optimizer.result().x, maximize(bowl, SQUARE, 15, seed=3).x)
+    assert not np.array_equal(optimizer.result().x, maximize(bowl, SQUARE, 15, seed=4).x)
+
+
+def test_it_finds_the_best_category_and_its_own_best_number():
+    peaks = {"a": (0.2, 0.5), "b": (0.8, 1.0), "c": (0.5, 0.0)}
+    trials = maximize(lambda x: peaks[x[0]][1] - 4 * (x[1] - peaks[x[0]][0]) ** 2, [list(peaks), (0, 1)], 35)
+    assert trials.best_x.tolist() == ["b", pytest.approx(0.8, abs=0.02)]
+
+
+def test_all_variables_may_be_categorical():
+    trials = maximize(lambda x: -np.abs(x - [1, 4, 2]).sum(), [Choice([1, 2, 4, 8])] * 3, 25)
+    assert trials.best_x.tolist() == [1, 4, 2]
+
+
+def test_a_maximum_in_a_corner_is_reached_in_any_units():
+    bounds = [(1e6, 1e6 + 1), (-1e-9, 0)]
+    trials = maximize(lambda x: 1e12 * (x[0] - 1e6 - 1e9 * x[1]), bounds, 25)
+    assert trials.best_y == pytest.approx(2e12, rel=0.01)
+
+
+def test_failed_trials_are_kept_and_avoided():
+    trials = maximize(lambda x: np.nan if x[0] < 0 else bowl(x), SQUARE, 50)
+    assert 5 <= np.isnan(trials.y).sum() < 15
+    assert trials.best_x == pytest.approx([0.3, -0.4], abs=0.05)
+
+
+def test_a_flat_function_gives_points_within_the_bounds():
+    assert np.abs(maximize(lambda x: 0, SQUARE, 20).x).max() <= 1
+
+
+@pytest.mark.parametrize("bounds", [[], [(1, 1)], [(0, np.inf)], [(0, 1, 2)], ["ab"], [0, 1], [Choice([])]])
+def test_bad_bounds_are_refused(bounds):
+    with pytest.raises(sm.UserError, match="bound"):
+        Optimizer(bounds)
+
+
+@pytest.mark.parametrize(("x", "y"), [([2, "a"], 0), ([0, "z"], 0), ([0], 0), ([0, "a"], [1, 2])])
+def test_a_bad_observation_is_refused_and_changes_nothing(x, y):
+    optimizer = Optimizer([(0, 1), ["a", "b"]])
+    with pytest.raises(sm.UserError):
+        optimizer.tell(x, y)
+    assert optimizer.result().x.shape == (0, 2)
+
+
+def test_the_command_maximises_a_users_function(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text("def f(x):\n    return (x[1] == '=1+1') - (x[0] - 2) ** 2\n")
+    variables = ["--range", "-5", "5", "--choice", "plain", "=1+1"]
+    assert main(["maximize", f"{tmp_path}/mine.py:f", *variables, "--budget", "30", "-o", str(tmp_path)]) == 0
+    assert float(capsys.readouterr().out.split()[1]) == pytest.approx(1, abs=0.01)
+    rows = list(csv.DictReader((tmp_path / "trials.csv").read_text().splitlines()))
+    assert len(rows) == 30
+    assert {row["x1"] for row in rows} == {"plain", "'=1+1"}
+    assert len(ElementTree.parse(tmp_path / "trials.svg").findall(".//{*}circle")) == 30
+    assert main(["maximize", f"{tmp_path}/mine.py:g", *variables]) == 2
+
+
+def test_the_command_keeps_its_trials_when_the_function_fails(tmp_path):
+    (tmp_path / "mine.py").write_text("values = [1, 2, 3]\nf = lambda x: values.pop()\n")
+    with pytest.raises(IndexError):
+        main(["maximize", f"{tmp_path}/mine.py:f", "--range", "0", "1", "-o", str(tmp_path)])
+    assert np.loadtxt(tmp_path / "trials.csv", delimiter=",", skiprows=1)[:, 1].tolist() == [3, 2, 1]

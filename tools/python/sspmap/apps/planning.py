@@ -1,0 +1,70 @@
+"""Paths for one drone or several, by Bayesian optimisation with the trajectory kernel."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._common import Array, Target
+from .._core import RunWarning
+from .optimiser import Trials, maximize
+from .scene import Scene
+from .surrogate import phasors
+
+_COEFFICIENTS = 128
+_TIME_SCALE = 0.5
+"""In waypoints. Neighbours in time are slightly alike."""
+
+
+class TrajectoryCode:
+    """The sum over agents a and waypoints j of agent(a) * time(j) * place(x), where * binds.
+
+    Its kernel adds those of the waypoints, so each trial tells something of every path that shares one.
+    """
+
+    def __init__(self, agents: int, waypoints: int, seed: int, coefficients: int = _COEFFICIENTS) -> None:
+        random = np.random.default_rng([seed, agents, waypoints])
+        symbols = random.uniform(-np.pi, np.pi, (agents, 1, coefficients))
+        times = np.outer(np.arange(waypoints) / _TIME_SCALE, random.standard_normal(coefficients))
+        # Binding adds phases.
+        self._roles = (symbols + times).reshape(-1, coefficients)
+        self._phases = random.standard_normal((3, coefficients))
+
+    def __call__(self, paths: Array) -> Array:
+        places = paths.reshape(-1, len(self._roles), 3)
+        bundle: Array = phasors(places @ self._phases + self._roles).sum(axis=1) / np.sqrt(len(self._roles))
+        return bundle
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The best paths found, as agents by points by (x, y, z), from each start to its goal."""
+
+    paths: Array
+    trials: Trials
+
+
+def plan(
+    scene: Scene,
+    budget: int = 300,
+    target: Target = "loihi2",
+    seed: int = 0,
+    score: Callable[[Array], float] | None = None,
+    **options: Any,
+) -> Plan:
+    """Maximises `score(paths)`, by default the scene's own. The other options are those of `Optimizer`."""
+    judge = score or scene.score
+    code = TrajectoryCode(len(scene.starts), scene.waypoints, abs(seed))
+    trials = maximize(
+        lambda x: judge(scene.paths(x)), scene.bounds(), budget, target, seed, code=code, **options
+    )
+    paths = scene.paths(trials.best_x)
+    if score is None and scene.clearance(paths) < 0:
+        warnings.warn(
+            "the best paths still collide; raise the budget or the waypoints", RunWarning, stacklevel=2
+        )
+    return Plan(paths, trials)
