@@ -54,6 +54,16 @@ def test_a_users_score_replaces_the_scenes():
     assert found.paths[0, 1] == pytest.approx([1, 2, 3], abs=0.3)
 
 
+def test_a_clear_path_is_preferred_to_a_better_score_that_collides():
+    class Reckless(Scene):
+        def score(self, paths):
+            return -self.length(paths)
+
+    scene = Reckless(**BALL)
+    found = plan(scene, budget=15)
+    assert scene.clearance(scene.paths(found.trials.best_x)) < 0 <= scene.clearance(found.paths)
+
+
 def run(folder, fields, budget):
     (folder / "scene.json").write_text(json.dumps({"sspmap_scene": 1} | BALL | fields))
     return main(["plan", str(folder / "scene.json"), "--budget", str(budget), "-o", str(folder)])

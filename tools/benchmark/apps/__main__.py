@@ -114,7 +114,11 @@ def planning(seeds: Sequence[int]) -> None:
             np.append(p.trials.y >= best, True).argmax() + 1 for p, best in zip(plans, chance, strict=True)
         ]
         row(
-            name, [p.trials.best_y for p in plans], [scene.clearance(p.paths) for p in plans], chance, reached
+            name,
+            [scene.score(p.paths) for p in plans],
+            [scene.clearance(p.paths) for p in plans],
+            chance,
+            reached,
         )
         print(plans[0].trials.cost)
 

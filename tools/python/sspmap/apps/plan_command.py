@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+import warnings
 
 from .output import save_files, table_text
 from .planning import plan
@@ -20,7 +21,9 @@ def main(argv: list[str]) -> int:
     parser.add_argument("scene", help=f"a scene's JSON file, or {' or '.join(SCENES)}")
     options = parse(parser, argv, 300, "paths.csv and paths.svg")
     scene = SCENES.get(options.scene) or Scene.load(options.scene)
-    found = plan(scene, options.budget, options.target, options.seed, scene.score)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "all the paths tried collide")  # an error here, below
+        found = plan(scene, options.budget, options.target, options.seed)
     rows = [
         [agent, step, *point]
         for agent, path in enumerate(found.paths.tolist())
@@ -29,9 +32,8 @@ def main(argv: list[str]) -> int:
     clearance = scene.clearance(found.paths)
     for agent, path in enumerate(found.paths):
         print(f"agent {agent}:", " > ".join("({:.4g}, {:.4g}, {:.4g})".format(*point) for point in path))
-    print(
-        f"length {scene.length(found.paths):.4g}, clearance {clearance:.3g}, score {found.trials.best_y:.4g}"
-    )
+    length, score = scene.length(found.paths), scene.score(found.paths)
+    print(f"length {length:.4g}, clearance {clearance:.3g}, score {score:.4g}")
     print(found.trials.cost)
     if options.out:
         table = table_text(["agent", "step", "x", "y", "z"], rows)

@@ -62,9 +62,11 @@ def plan(
     trials = maximize(
         lambda x: judge(scene.paths(x)), scene.bounds(), budget, target, seed, code=code, **options
     )
-    paths = scene.paths(trials.best_x)
-    if score is None and scene.clearance(paths) < 0:
-        warnings.warn(
-            "the best paths still collide; raise the budget or the waypoints", RunWarning, stacklevel=2
-        )
-    return Plan(paths, trials)
+    if score is not None:
+        return Plan(scene.paths(trials.best_x), trials)
+    # The scene's penalty is soft, so its best score may graze something.
+    for index in np.argsort(-trials.y):
+        if scene.clearance(paths := scene.paths(trials.x[index])) >= 0:
+            return Plan(paths, trials)
+    warnings.warn("all the paths tried collide; raise the budget or the waypoints", RunWarning, stacklevel=2)
+    return Plan(scene.paths(trials.best_x), trials)
