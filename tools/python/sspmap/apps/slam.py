@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +11,10 @@ from typing import get_args
 
 import numpy as np
 
-from .._common import Array, Level, Target, refusal
+from .._common import Array, Level, Target
+from .output import save_files, table_text
 from .slam_map import Slam
-from .slam_output import picture, printable, table_text
+from .slam_picture import picture, printable
 from .slam_rows import read_signal
 from .slam_trial import Trial, looping_path, simulate
 
@@ -139,13 +139,4 @@ def _save(folder: Path, slam: Slam, places: Mapping[str, Array], trial: Trial | 
         table_text(["landmark", "x", "y"], ([name, *place.tolist()] for name, place in places.items())),
         picture(slam, places, trial),
     )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # An earlier run's files stay until all the new ones are whole.
-        with tempfile.TemporaryDirectory(dir=folder) as staging:
-            for name, text in zip(FILES, texts, strict=True):
-                Path(staging, name).write_text(text, encoding="utf-8")
-            for name in FILES:
-                Path(staging, name).replace(folder / name)
-    except OSError as error:
-        raise refusal(f"cannot write here: {error.strerror}", "give -o another folder", str(folder)) from None
+    save_files(folder, dict(zip(FILES, texts, strict=True)))

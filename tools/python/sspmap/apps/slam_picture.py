@@ -1,11 +1,9 @@
-"""The picture and tables of a SLAM run."""
+"""The picture of a SLAM run."""
 
 from __future__ import annotations
 
-import csv
 import html
-import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -21,18 +19,6 @@ GREY, ORANGE, BLUE, INK = "#b4b4b4", "#d55e00", "#0072b2", "#222"
 
 def printable(name: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
-
-
-def table_text(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
-    """A name that a spreadsheet would take for a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell[:1] in "=+-@\t\r" else cell for cell in row
-        )
-    return text.getvalue()
 
 
 class Panel:
