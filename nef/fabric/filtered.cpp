@@ -30,9 +30,10 @@ Design pair_design(int levels, double pole, double input_gain, double input_boun
 
 } // namespace
 
-/// Each neuron adds its own noise, and its spikes are worth about 1.2.
+/// Each neuron adds its own noise, and its spikes are worth about 1.2. Near half its top rate that noise comes
+/// in slow beats, of which a window passes about twice as much.
 double FilteredFabric::bank_spike_power(int levels, int layers) const {
-    return 2.8 * levels * layers * layers;
+    return 5.0 * levels * layers;
 }
 
 double FilteredFabric::bank_lag_steps() const {

@@ -44,7 +44,7 @@ Fabric::ProductStyle LoihiFabric::style_of(const unit::Product& product) const {
     if (!product.pulsed) {
         return {16, 1.3};
     }
-    return product.from_host ? ProductStyle{4, 1.4} : ProductStyle{10, 1.7};
+    return {std::max(gap_steps() / 4.0, 3.0), product.from_host ? 1.4 : 1.7};
 }
 
 /// All the neurons hold the same charge, since all hear the same input and each other's spikes. Nothing is

@@ -15,6 +15,8 @@ using frontend::Row;
 
 /// Traces are taken a few steps at a time, so that memory does not grow with a window.
 constexpr std::size_t most_trace_values = 1 << 20;
+/// A circuit that takes longer to settle cannot follow a signal, and is read with time stopped.
+constexpr int slowest_streamed_settling = 500;
 constexpr int shortest_stream_window = 16;
 /// A window that lies wholly inside a long row can be this long.
 constexpr int longest_row_window = 256;
@@ -32,7 +34,7 @@ public:
             // Memories are read with time stopped, and so are the grids, which need a long look.
             can_stream_ &= readout.kind == ReadoutKind::Spectrum || readout.kind == ReadoutKind::Numbers;
         }
-        can_stream_ &= schedule_.staging.stages == 0;
+        can_stream_ &= schedule_.staging.stages == 0 && schedule_.settle_steps <= slowest_streamed_settling;
     }
 
     void feed(const Row& row, bool read, const ReadingSink& sink) override {

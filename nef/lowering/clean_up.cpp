@@ -25,14 +25,14 @@ std::vector<Sum> compete(CircuitBuilder& builder, const std::vector<Sum>& drives
 }
 
 /// For each cell, a share of 1 if it is at the peak of the field, and 0 otherwise or without a peak.
-std::vector<Sum> find_winners(Context& context, const std::vector<Sum>& field) {
+std::vector<Sum> find_winners(Context& context, const std::vector<Sum>& field, double least_peak) {
     CircuitBuilder& builder = context.builder;
     // The longer the filter, the less a drive changes while inhibition is on its way, and the fewer cells
     // win.
     const double filter_steps = context.options.filters_lag ? 256 : 64;
     const double slope = 3 / std::sqrt(static_cast<double>(field.size()));
     std::vector<Sum> cells =
-        compete(builder, field, rectifier_shape("competition", 0.01, 0.04, filter_steps, 2, slope), 1);
+        compete(builder, field, rectifier_shape("competition", least_peak, 0.04, filter_steps, 3, slope), 1);
 
     // The peak's height is unknown, so any spike from a winner holds this layer at its top rate.
     const unit::Population saturate{rectifier_shape("amplifier", 0.001, 0.001, 56, 1, 1, 7)};
@@ -64,7 +64,7 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
         drives.push_back(field.at(grid.point(cell)));
     }
-    const std::vector<Sum> winners = find_winners(context, drives);
+    const std::vector<Sum> winners = find_winners(context, drives, std::clamp(0.1 * field.nominal_peak(), 0.01, 0.1));
 
     const std::vector<frontend::Interval>& ranges = context.node().type.ranges;
     Lowered result{.vector = Phasors(context.graph.basis.coefficients(), Phasor{.bound = 1}), .typical = 1};
@@ -84,15 +84,18 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
     }
 
     // Ties fire together, so relays smooth the results before anything multiplies them.
-    const unit::Relay relay{4};
+    // Their wider bound leaves room for a burst.
+ constexpr double burst_room = 1.5;
+ const unit::Relay relay{8};
     for (Phasor& phasor : result.vector) {
-        phasor = context.builder.pass(relay, phasor);
+        phasor.bound = burst_room;
+ phasor = context.builder.pass(relay, phasor);
     }
     const unit::Population detector{rectifier_shape("detector", 0.2, 0.05, 64, 2, 0, 1.5)};
     result.absent = constant(1) - context.builder.add(detector, {present}, 1)[0];
     for (std::size_t axis = 0; axis < op.over.size(); ++axis) {
         const frontend::Interval range = ranges[axis];
-        result.numbers[axis] = context.builder.pass(relay, result.numbers[axis], half_width(range)) +
+        result.numbers[axis] = context.builder.pass(relay, result.numbers[axis], burst_room * half_width(range)) +
                                constant(middle(range)) +
                                (std::clamp(0.0, range.low, range.high) - middle(range)) * result.absent;
     }

@@ -37,16 +37,16 @@ Field::Field(Context& context, frontend::NodeId vector, std::span<const frontend
 }
 
 void Field::narrow(const Sum& clock) {
-    // A field of few parts has less averaging of their noise.
-    const int levels = parts_.size() < 40 ? 4 : 1;
+    // More levels mean less spike noise, but smaller and so coarser weights. A field of many parts needs the
+    // weights more, and averages the noise by itself.
+    const auto needed = std::ranges::count_if(weights_, [](auto weight) { return weight != 0.0; });
+    const int levels = needed < 32 ? 4 : needed < 72 ? 2 : 1;
+    const bool evens = context_.options.memories_repeat && context_.plan.holds_memory[vector_];
     for (std::size_t k = 0; k < parts_.size(); ++k) {
-        if (weights_[k] != 0.0) {
-            parts_[k] = context_.builder.pass(clock.empty() ? UnitKind{unit::Relay{}} : unit::Gate{},
-                                              parts_[k], clock);
-            if (context_.options.memories_repeat && context_.plan.holds_memory[vector_]) {
-                parts_[k] = context_.builder.pass(unit::Relay{levels, true}, parts_[k]);
-            }
-        }
+        if (weights_[k] == 0.0) { continue; }
+        const UnitKind first = clock.empty() ? UnitKind{unit::Relay{1, levels}} : unit::Gate{levels};
+        parts_[k] = context_.builder.pass(first, parts_[k], clock);
+        if (evens) { parts_[k] = context_.builder.pass(unit::Relay{levels, levels, true}, parts_[k]); }
     }
 }
 

@@ -18,22 +18,28 @@ std::vector<double> axis_weights(const frontend::Space& space, const std::vector
     return weights;
 }
 
-/// Adds the integrals of p and of p ln p to an outlet, and returns p at each point.
-std::vector<Sum> integrate_cells(CircuitBuilder& builder, const ShapePtr& shape,
+struct Cells {
+ std::vector<Sum> densities;
+ Sum cut_off; ///< the integral of what rectifying removed
+};
+
+/// Adds the integrals of p and of p ln p to an outlet.
+Cells integrate_cells(CircuitBuilder& builder, const ShapePtr& shape,
                                  const std::vector<Sum>& field, const std::vector<double>& volumes,
                                  Outlet& outlet) {
-    std::vector<Sum> densities;
-    std::vector<Tap> mass;
+    Cells cells;
+ std::vector<Tap> mass;
     std::vector<Tap> weighted;
     for (std::size_t cell = 0; cell < field.size(); ++cell) {
-        const std::vector<Sum> decoded = builder.add(unit::Population{shape}, {field[cell]}, 2);
+        const std::vector<Sum> decoded = builder.add(unit::Population{shape}, {field[cell]}, shape->outputs);
         append(mass, decoded[0], volumes[cell]);
         append(weighted, decoded[1], volumes[cell]);
-        densities.push_back(decoded[0]);
+        append(cells.cut_off, decoded.back(), shape->outputs > 2 ? volumes[cell] : 0);
+ cells.densities.push_back(decoded[0]);
     }
     outlet.sums.push_back(merged(std::move(mass)));
     outlet.sums.push_back(merged(std::move(weighted)));
-    return densities;
+    return cells;
 }
 
 /// Whether the field has negative lobes of its own, so that it is no density until Glad's correction.
@@ -67,29 +73,28 @@ Outlet information_outlet(Context& context) {
         volumes = std::move(wider);
     }
 
-    // Glad's offset is the state of an integrator that rises until rectifying no longer adds mass.
+    // Glad's offset is the state of an integrator that rises until it takes away as much as rectifying adds.
     const bool rectified = needs_correction(context.graph, over);
-    constexpr double largest_offset = 0.04;
-    const unit::Flow offset_flow{.speed = 0.04, .stiffness = 0.04, .reach = 1.1};
+    constexpr double largest_offset = 0.3;
+    const unit::Flow offset_flow{.speed = 0.008, .stiffness = 0.03, .reach = 1.1, .neurons = 96};
     const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
     std::vector<Sum> values;
-    std::vector<Tap> raw_mass;
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
-        values.push_back(field.at(grid.point(cell)));
-        append(raw_mass, values.back(), rectified ? volumes[cell] : 0);
-        values.back() = values.back() - largest_offset * offset;
-    }
+ values.push_back(field.at(grid.point(cell)) - largest_offset * offset);
+}
 
-    Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.033};
-    const ShapePtr shape = entropy_shape(rectified);
-    const std::vector<Sum> densities = integrate_cells(builder, shape, values, volumes, outlet);
+Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.025};
+    const ShapePtr shape = entropy_shape(rectified, field.nominal_peak() > 0.3);
+    const Cells cells = integrate_cells(builder, shape, values, volumes, outlet);
     if (rectified) {
         const double gain = 0.03 / (field.domain_volume() * largest_offset * offset_flow.speed);
-        builder.close_loop(offset, offset_flow, {gain * (outlet.sums[0] - merged(raw_mass)), reading, {}});
+        builder.close_loop(offset, offset_flow, {gain * (cells.cut_off - largest_offset * field.domain_volume() * offset), reading, {}});
     }
 
     const double mass = field.nominal_mass() * field.kernel_volume();
-    outlet.importance = {std::pow(2 / mass, 2), std::pow(1 / mass, 2)};
+    // An error in the field is the same in all the cells of a kernel, so it adds up that many times over.
+ const double per_mass = std::sqrt(field.kernel_volume() / grid.cell_volume) / mass;
+ outlet.importance = {std::pow(2 * per_mass, 2), std::pow(per_mass, 2)};
     const bool mutual = std::holds_alternative<frontend::op::MutualInformation>(context.node().op);
     for (std::size_t axis = 0; mutual && axis < 2; ++axis) {
         const double summed_width =
@@ -97,12 +102,12 @@ Outlet information_outlet(Context& context) {
         std::vector<Sum> marginal(weights[axis].size());
         for (std::size_t cell = 0; cell < grid.size(); ++cell) {
             const std::size_t place[] = {cell / weights[1].size(), cell % weights[1].size()};
-            append(marginal[place[axis]], rectified ? densities[cell] : values[cell],
+            append(marginal[place[axis]], rectified ? cells.densities[cell] : values[cell],
                    weights[1 - axis][place[1 - axis]] / summed_width);
         }
         std::ranges::transform(marginal, marginal.begin(), merged);
-        static_cast<void>(integrate_cells(builder, shape, marginal, weights[axis], outlet));
-        outlet.importance.insert(outlet.importance.end(), 2, std::pow(summed_width / mass, 2));
+        static_cast<void>(integrate_cells(builder, entropy_shape(false, true), marginal, weights[axis], outlet));
+        outlet.importance.insert(outlet.importance.end(), 2, std::pow(summed_width * per_mass, 2));
     }
 
     outlet.readout.nominal_mass = mass;

@@ -49,13 +49,7 @@ Lowered lower_op(Context& context, const frontend::op::Function& op) {
     const SplitFunction function(
         centred_expressions(op.expressions, inputs, arguments.ranges, context.node().where), inputs,
         op.expressions.size(), false);
-    Lowered result{.numbers = function.build(context, arguments.numbers, arguments.numbers, op.ensemble)};
-    Sum present = constant(1);
-    for (std::size_t operand = 0; operand < context.node().operands.size(); ++operand) {
-        present = context.builder.multiply(present, 1, constant(1) - context.operand(operand).absent, 1, false);
-    }
-    result.absent = constant(1) - present;
-    return result;
+    return {.numbers = function.build(context, arguments.numbers, arguments.numbers, op.ensemble)};
 }
 
 Phasors encode_numbers(Context& context, std::span<const frontend::SpaceId> spaces,

@@ -162,6 +162,7 @@ ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
     shape.settle_filters += classic ? 40 / shape.style.filter_steps : 0;
     shape.eval_points = cube_points(inputs);
     shape.slope = rms_slope(shape);
+ shape.curvature = 2 * shape.slope;
     shape.wide_weights = true;
     shape.sizes = overrides.neurons ? 1 : 7;
     shape.layouts = [inputs, fixed = overrides.neurons, neuron = overrides.neuron,
@@ -194,6 +195,7 @@ ShapePtr phasor_shape(double half_turns, bool inhibitable) {
     };
     shape.eval_points = evenly_spaced(-1.02, 1.02, 101 + static_cast<std::size_t>(60 * half_turns));
     shape.slope = radians / std::numbers::sqrt2;
+ shape.curvature = radians * shape.slope / 2;
     shape.wide_weights = true;
     shape.sizes = rungs_per_half_turn.size();
     shape.layouts = [half_turns](std::size_t size) {
@@ -213,34 +215,41 @@ ShapePtr phasor_shape(double half_turns, bool inhibitable) {
     return std::make_shared<Shape>(std::move(shape));
 }
 
-ShapePtr entropy_shape(bool rectified) {
-    constexpr double floor = 0.004;
-    Shape shape{.role = "entropy", .inputs = 1, .outputs = 2};
-    shape.style = {.filter_steps = 40, .reach = 1.2, .intercepts = {-0.02, 0.4}, .input_quantum = 0.08};
+ShapePtr entropy_shape(bool rectified, bool tall) {
+    constexpr double floor = 0.005;
+    std::vector edges{0.0, floor, 0.012, 0.028, 0.062, 0.14};
+    const std::vector upper = tall ? std::vector{0.28, 0.48, 0.74, 1.05} : std::vector{0.33, 1.05};
+    edges.insert(edges.end(), upper.begin(), upper.end());
+    // Mirrored ramps leave exactly nothing where the field is only noise, which is most of a grid.
+    const std::size_t mirrored = rectified ? 6 : 2;
+
+    Shape shape{.role = "entropy", .inputs = 1, .outputs = rectified ? 3U : 2U};
+    shape.style = {.filter_steps = 40, .reach = 1.3, .intercepts = {0, tall ? 0.75 : 0.4}, .input_quantum = 0.08};
+    shape.slope = 2;
+    shape.curvature = 1 / floor;
     shape.target = [rectified](std::span<const double> x, std::span<double> y) {
         y[0] = rectified ? std::max(x[0], 0.0) : x[0];
         // Within the floor, the slope is the mean logarithm that the tail of a Gaussian has there.
-        y[1] = y[0] * (y[0] > floor ? std::log(y[0]) : std::log(floor) - 1);
+        y[1] = y[0] * (std::abs(y[0]) > floor ? std::log(std::abs(y[0])) : std::log(floor) - (rectified ? 0 : 0.5));
+        if (rectified) {
+            y[2] = std::max(-x[0], 0.0);
+        }
     };
-    shape.slope = 2;
     for (int point = 0; point < 194; ++point) {
         const double p = std::pow(1.04, -point);
-        for (const double x : {p, p < 2 * floor ? -p : 0}) {
+        for (const double x : {p, p < edges[mirrored] ? -p : 0}) {
             shape.eval_points.push_back(x);
             shape.eval_weights.push_back(floor / std::max(std::abs(x), 2 * floor));
         }
     }
-    shape.layouts = [rectified](std::size_t /*size*/) {
-        Layout layout;
-        const std::array edges{rectified ? 0.0 : -0.02, floor, 0.012, 0.036, 0.11, 0.33, 1.05};
-        if (!rectified) {
-            add_neuron(layout, {0}, -0.02, 0.01);
+    Layout layout;
+    for (std::size_t edge = 0; edge + 1 < edges.size(); ++edge) {
+        add_neuron(layout, {1}, edges[edge], edges[edge + 1] - edges[edge]);
+        if (edge < mirrored) {
+            add_neuron(layout, {-1}, edges[edge], edges[edge + 1] - edges[edge]);
         }
-        for (std::size_t edge = 0; edge + 1 < edges.size(); ++edge) {
-            add_neuron(layout, {1}, edges[edge], edges[edge + 1] - edges[edge]);
-        }
-        return std::vector<Layout>{layout};
-    };
+    }
+    shape.layouts = [layout](std::size_t /*size*/) { return std::vector<Layout>{layout}; };
     return std::make_shared<Shape>(std::move(shape));
 }
 

@@ -47,7 +47,8 @@ struct Shape {
     /// The layouts worth trying at one size, from few directions to many.
     std::function<std::vector<Layout>(std::size_t size)> layouts;
     double slope = 1;            ///< how much an error in an input shows in an output
-    bool wide_weights = false;   ///< it has few inputs, so precise weights cost little
+    double curvature = 0; ///< how much the variance of noise in an input biases an output
+ bool wide_weights = false;   ///< it has few inputs, so precise weights cost little
     double settle_filters = 3.5; ///< filter times until it has forgotten its last input
 };
 
@@ -61,9 +62,10 @@ using ShapePtr = std::shared_ptr<const Shape>;
 /// are between silence and saturation at a time, so fast functions do not amplify spike noise.
 [[nodiscard]] ShapePtr phasor_shape(double half_turns, bool inhibitable);
 
-/// p and p ln p, on ramps that widen with p. Unless `rectified`, both pass through 0 in a straight line, so
-/// that noise in empty regions averages out.
-[[nodiscard]] ShapePtr entropy_shape(bool rectified);
+/// p and p ln p, on ramps that widen with p. Both are odd near 0, so that noise in empty regions averages
+/// out. If `rectified` they are 0 below 0 instead, and a third output gives what was cut off.
+/// A `tall` one has more ramps near 1, at the price of coarser weights.
+[[nodiscard]] ShapePtr entropy_shape(bool rectified, bool tall);
 
 /// One bare neuron.
 [[nodiscard]] ShapePtr rectifier_shape(std::string role, double intercept, double width, double filter_steps,

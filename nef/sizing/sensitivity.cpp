@@ -12,6 +12,8 @@ namespace {
 constexpr double independent_rows = 48;
 /// Errors that depend on the row's value partly cancel between rows.
 constexpr double steady_share_kept = 0.25;
+/// The square of a bias is not linear in the noise behind it, so it is taken as a tangent at this size.
+constexpr double usual_bias = 0.008;
 /// An error in a derivative is followed for a second.
 constexpr double horizon_steps = 1000;
 
@@ -27,9 +29,12 @@ struct Backward {
 
     Sensitivity operator()(const unit::Product& /*product*/) const { return scaled(0.5); }
     Sensitivity operator()(const unit::Population& population) const {
-        return scaled(std::pow(population.shape->slope, 2));
+        const Shape& shape = *population.shape;
+        Sensitivity in = scaled(shape.slope * shape.slope);
+        in.bent_noise += out.steady * usual_bias * shape.curvature / (6 * std::pow(shape.style.filter_steps, 2));
+        return in;
     }
-    Sensitivity operator()(const unit::Recall& recall) const {
+Sensitivity operator()(const unit::Recall& recall) const {
         return {.steady = out.steady / static_cast<double>(recall.rows)};
     }
     Sensitivity operator()(const unit::Memory& memory) const {
@@ -66,6 +71,7 @@ void Sensitivity::add(const Sensitivity& other, double factor) {
     read_noise += factor * other.read_noise;
     pulse_noise += factor * other.pulse_noise;
     carried_noise += factor * other.carried_noise;
+ bent_noise += factor * other.bent_noise;
 }
 
 std::vector<Sensitivity> sensitivities(const Circuit& circuit, const Outlet& outlet) {

@@ -13,7 +13,9 @@ struct Sensitivity {
     double pulse_noise = 0;   ///< for spike noise that a memory sums over each hold
     double carried_noise = 0; ///< likewise, from a host line, which carries its remainder to the next row
 
-    void add(const Sensitivity& other, double factor);
+    double bent_noise = 0; ///< for spike noise that a curved function turns into a bias
+
+ void add(const Sensitivity& other, double factor);
 };
 
 /// Follows one outlet's importance back through the circuit, taking errors as independent. One for each unit.

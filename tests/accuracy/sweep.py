@@ -20,6 +20,11 @@ def write_models(folder, first, count):
     return [folder / str(seed) for seed in range(first, first + count)]
 
 
+def chance(node):
+    """The KS distance that two sets of draws from one distribution can have."""
+    return 1.4 / node["count"] ** 0.5 if node["op"] == "sample" else 0
+
+
 def judge(folder, *flags):
     """One of agrees, flagged, overflowed, refused and failed, and the details."""
     text = (folder / "model.json").read_text(encoding="utf-8")
@@ -36,7 +41,7 @@ def judge(folder, *flags):
     overflowed = [f"{name} ({node['op']})" for name, node in summary["nodes"].items() if node["overflows"]]
     if overflowed:
         return "overflowed", " ".join(overflowed)
-    beyond = {name: output for name, output in summary["outputs"].items() if (output["largest_error"] or 0) > 1.5 * output["tolerance"]}
+    beyond = {name: output for name, output in summary["outputs"].items() if (output["largest_error"] or 0) > 1.5 * output["tolerance"] + chance(nodes[name])}
     details = " ".join(f"{name} ({nodes[name]['op']}) {output['largest_error']:.3f}/{output['tolerance']:.3f}" for name, output in beyond.items())
     if not all(output["flagged"] for output in beyond.values()):
         return "failed", f"not flagged: {details}"
