@@ -30,6 +30,11 @@ add_executable(random_networks lava/random_networks.cpp)
 target_link_libraries(random_networks PRIVATE sspmap_driver fmt::fmt)
 set_target_properties(random_networks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# Lets the Python tests compare a neuron's voltage with a recording from a chip.
+add_executable(lif_voltages shared/lif_voltages.cpp)
+target_link_libraries(lif_voltages PRIVATE sspmap_emulator)
+set_target_properties(lif_voltages PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 include(spinnaker/Build.cmake)
 
 add_executable(random_models accuracy/random_models.cpp)
