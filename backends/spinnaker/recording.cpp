@@ -12,7 +12,7 @@ namespace sspmap::backends::spinnaker {
 namespace {
 
 constexpr std::uint32_t magic = 0x4E4E5053; // "SPNN"
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t recording_version = 1;
 constexpr std::size_t head_words = 3;
 constexpr const char* same_job =
     "give the same program, --data, --query and other flags as to `sspmap export`";
@@ -28,10 +28,10 @@ public:
             throw UserError(where_, "this is not a SpiNNaker recording",
                             "give the recording.npy that the loader wrote");
         }
-        if (words_[1] > format_version) {
+        if (words_[1] > recording_version) {
             throw UserError(where_,
                             fmt::format("this recording has version {}, but this sspmap reads version {}",
-                                        words_[1], format_version),
+                                        words_[1], recording_version),
                             "install a newer sspmap");
         }
         const auto body = std::span<const std::uint32_t>(words_).first(words_.size() - 1);

@@ -16,7 +16,7 @@ namespace {
 using kernel::Header;
 using namespace mapping::spinnaker;
 
-constexpr std::uint32_t word = sizeof(std::uint32_t);
+constexpr std::uint32_t word_bytes = sizeof(std::uint32_t);
 
 template <typename T>
 bool within(const kernel::Section<T>& section, std::uint32_t offset, std::uint64_t count = 1) {
@@ -73,7 +73,7 @@ private:
                     header.recorded.count == header.probe_sources.count &&
                     header.recorded.count == core.probes.size() &&
                     header.learned_rows.count == core.learned_rows.size() &&
-                    header.stimulus.count == sizeof(kernel::Segment) / word + core.lines.size(),
+                    header.stimulus.count == sizeof(kernel::Segment) / word_bytes + core.lines.size(),
                 "a core's sections do not match each other");
     }
 
@@ -186,7 +186,7 @@ private:
                 require(!runs.empty() &&
                             within(memory.header().inbox,
                                    kernel::inbox_address(runs.data(), runs.size(), delivery.key + parity) -
-                                       word * parity),
+                                       word_bytes * parity),
                         "a packet reaches a core that has no slot for it");
             }
             ++arrivals[delivery.to_core];

@@ -367,6 +367,7 @@ struct FieldReader {
     void operator()(op::Integrate& fields) const {
         fields.spaces = spaces_for_numbers();
         std::vector<Interval> ranges;
+        ranges.reserve(fields.spaces.size());
         for (const SpaceId space : fields.spaces) {
             ranges.push_back(graph.spaces[space].range);
         }

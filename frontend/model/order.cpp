@@ -130,6 +130,7 @@ public:
         const auto found = ids_.find(name.string());
         if (found == ids_.end()) {
             std::vector<std::string> names;
+            names.reserve(ids_.size());
             for (const auto& [known, id] : ids_) {
                 names.push_back(known);
             }

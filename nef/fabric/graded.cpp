@@ -11,7 +11,7 @@ constexpr double narrow_one = 1 << fraction_bits;
 constexpr double wide_one = narrow_one * narrow_one;
 /// A graded neuron sends at every step, which costs about as much as four updates.
 constexpr double neuron_cost = 5;
-constexpr std::size_t most_senders_heard = 2048;
+constexpr std::size_t most_graded_senders = 2048;
 
 double quantum_variance(double payloads) {
     return 1 / (12 * payloads * payloads);
@@ -63,7 +63,7 @@ Fabric::Block GradedFabric::scaler(double payloads, const std::string& role) {
                                                           wiring_.channel(inputs[0][0].channel).payload_unit -
                                                       1) < 1e-9;
                 wiring_.feed(ensemble,
-                             {whole ? inputs[0] : within_fan_in(narrowed(inputs[0]), most_senders_heard),
+                             {whole ? inputs[0] : within_fan_in(narrowed(inputs[0]), most_graded_senders),
                               inputs[1], tick_});
             }};
 }
@@ -96,7 +96,7 @@ Signal GradedFabric::smoothed(const Signal& spikes) {
             wiring_.design("smoother", {}, [] { return shifting_design(narrow_one, 3, 1 / narrow_one); });
         const EnsembleId ensemble = add_graded(design, 1 / narrow_one, false);
         wiring_.loop(ensemble, 7 * wiring_.output(ensemble));
-        wiring_.feed(ensemble, {within_fan_in(1 / scale * spikes, most_senders_heard), tick_, tick_}, 7, 48);
+        wiring_.feed(ensemble, {within_fan_in(1 / scale * spikes, most_graded_senders), tick_, tick_}, 7, 48);
         smooth = wiring_.output(ensemble);
     }
     return scale * smooth;
@@ -201,6 +201,7 @@ Grades GradedFabric::list_grades(const unit::Relay& relay) {
 
 Fabric::Block GradedFabric::place(const unit::Relay& relay, const Grade& grade) {
     if (relay.least_levels > 1) {
+        // NOLINTNEXTLINE(bugprone-parent-virtual-call): these grades are those that Fabric listed
         return Fabric::place(relay, grade);
     }
     const Block block = scaler(narrow_one, "relay");

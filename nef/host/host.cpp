@@ -181,6 +181,7 @@ private:
             }
         });
         std::vector<Reading> readings;
+        readings.reserve(readers_.size());
         for (OutputReader& reader : readers_) {
             readings.push_back(reader.finish(means_));
         }

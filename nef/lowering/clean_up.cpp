@@ -61,6 +61,7 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
     const frontend::Grid grid = field.grid(op.over.size() == 1 ? 6 : 2.5);
     field.narrow();
     std::vector<Sum> drives;
+    drives.reserve(grid.size());
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
         drives.push_back(field.at(grid.point(cell)));
     }

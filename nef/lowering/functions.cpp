@@ -182,6 +182,7 @@ std::vector<Sum> SplitFunction::build(Context& context, std::span<const Sum> inp
     }
     for (const Part& part : parts_) {
         std::vector<Sum> chosen;
+        chosen.reserve(part.inputs.size());
         for (const std::size_t input : part.inputs) {
             chosen.push_back(ensemble_inputs[input]);
         }
@@ -213,6 +214,7 @@ Target centred_expressions(const std::vector<std::string>& texts, std::size_t x_
         std::make_shared<frontend::Expressions>(texts, x_count, ranges.size() - x_count, where);
     return [expressions, ranges = std::move(ranges), where](std::span<const double> x, std::span<double> y) {
         std::vector<double> variables;
+        variables.reserve(x.size());
         for (std::size_t index = 0; index < x.size(); ++index) {
             variables.push_back(std::lerp(ranges[index].low, ranges[index].high, (x[index] + 1) / 2));
         }

@@ -26,6 +26,7 @@ std::vector<Sum> key_cells(Context& context, frontend::SpaceId keys, const Sum& 
     const auto matches = [&](frontend::NodeId vector) {
         const Field field(context, vector, std::span(&keys, 1));
         std::vector<Sum> match;
+        match.reserve(symbols);
         for (std::size_t symbol = 0; symbol < symbols; ++symbol) {
             match.push_back(context.graph.nodes[vector].type.bound *
                             field.at(std::vector{static_cast<double>(symbol)}));

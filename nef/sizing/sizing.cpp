@@ -238,7 +238,6 @@ double tolerance_of(const frontend::Graph& graph, frontend::NodeId output) {
                    ? 0.02
                    : 0.05;
     case frontend::Kind::Draws:
-        return 0.06;
     case frontend::Kind::Point:
         return 0.06;
     case frontend::Kind::Numbers:

@@ -10,7 +10,8 @@ using namespace sspmap::frontend::testing;
 namespace {
 
 const std::string input = R"("a": {"op": "input", "space": "x", "column": "x"}, )";
-const std::string curve = input + R"("m": {"op": "memory", "of": "a"}, "p": {"op": "density", "of": "m"})";
+const std::string density_nodes =
+    input + R"("m": {"op": "memory", "of": "a"}, "p": {"op": "density", "of": "m"})";
 
 std::string refusal_of(const std::string& text, const std::string& data = "") {
     return refusal([&] { graph_of(text, data); });
@@ -61,8 +62,8 @@ TEST_CASE("a faulty node is refused with its cause") {
         {R"("op": "vector", "columns": "v")", R"(set "dimensions")"},
     };
     for (const auto& [fields, cause] : faults) {
-        const std::string message =
-            refusal_of(model_text(plane, others + "\"p\": {" + fields + "}", R"("p")"));
+        const std::string node = "\"p\": {" + fields + "}";
+        const std::string message = refusal_of(model_text(plane, others + node, R"("p")"));
         check_mentions(message, cause);
         check_mentions(message, "model.json:3:");
     }
@@ -99,7 +100,7 @@ TEST_CASE("the longest chain of nodes is read, and one more is refused") {
 
 TEST_CASE("fitted values follow the data's units, and leave room for the tails") {
     Points points = two_clusters(1, 300);
-    const Graph plain = graph_of(model_text(R"("x": {})", curve, R"("p")"), csv("x,y", points));
+    const Graph plain = graph_of(model_text(R"("x": {})", density_nodes, R"("p")"), csv("x,y", points));
     const Space& space = plain.spaces[0];
     CHECK(space.length_scale == doctest::Approx(0.9 * 2.12 * std::pow(300, -0.2)).epsilon(0.03));
     CHECK(space.range.low <= std::ranges::min(points)[0] - 3 * space.length_scale);
@@ -109,7 +110,7 @@ TEST_CASE("fitted values follow the data's units, and leave room for the tails")
     for (auto& point : points) {
         point[0] *= 1e-12;
     }
-    const Graph tiny = graph_of(model_text(R"("x": {})", curve, R"("p")"), csv("x,y", points));
+    const Graph tiny = graph_of(model_text(R"("x": {})", density_nodes, R"("p")"), csv("x,y", points));
     CHECK(tiny.spaces[0].length_scale * 1e12 == doctest::Approx(space.length_scale));
     CHECK(tiny.basis.dimensions == plain.basis.dimensions);
 }
@@ -118,7 +119,7 @@ TEST_CASE("awkward columns fit a small basis and give a density") {
     for (const std::string cells :
          {"7\n7\n7", "0", "1\nNA\n2", "0\n0\n0\n0\n0\n0\n0\n5", "1\n1.1\n1.2\n1.3\n1.4\n1e9"}) {
         const std::string data = "x\n" + cells + "\n";
-        const Graph graph = graph_of(model_text(R"("x": {})", curve, R"("p")"), data);
+        const Graph graph = graph_of(model_text(R"("x": {})", density_nodes, R"("p")"), data);
         CAPTURE(data);
         CHECK(graph.basis.coefficients() < 128);
         CHECK_FALSE(run(graph, data)[0][0].values.empty());

@@ -111,6 +111,7 @@ private:
         }
         symbols_ = 2 + pick(3);
         std::vector<std::string> symbols;
+        symbols.reserve(symbols_);
         for (std::size_t symbol = 0; symbol < symbols_; ++symbol) {
             symbols.push_back(fmt::format("\"w{}\"", symbol));
         }

@@ -125,9 +125,9 @@ public:
 
 private:
     template <typename Field, typename Parse>
-    CLI::Option* choice(const std::string& name, Field& field, Parse parse, const std::string& kind,
+    CLI::Option* choice(const std::string& name, Field& field, const Parse& parse, const std::string& kind,
                         const std::string& help) {
-        const auto store = [&field, parse](const std::string& written) { field = parse(written); };
+        const auto store = [&field, parse = parse](const std::string& written) { field = parse(written); };
         return app_->add_option_function<std::string>(name, store, help)
             ->option_text(kind.empty() ? " " : kind);
     }

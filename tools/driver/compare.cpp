@@ -71,6 +71,7 @@ frontend::Table make_up_table(const Graph& graph, Source source, std::size_t row
             continue;
         }
         std::vector<Column> columns;
+        columns.reserve(cells->columns.size());
         for (const std::string& name : cells->columns) {
             columns.push_back({name});
         }

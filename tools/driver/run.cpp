@@ -148,6 +148,7 @@ std::vector<OutputOutcome> start_outcomes(const Program& program) {
     std::vector<OutputOutcome> outcomes;
     const frontend::Graph& graph = program.graph();
     const auto& budgets = program.manifest().budgets;
+    outcomes.reserve(graph.outputs.size());
     for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
         outcomes.emplace_back(graph, graph.outputs[output],
                               budgets.empty() ? graph.settings.tolerance : budgets[output].tolerance);

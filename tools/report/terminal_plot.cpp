@@ -197,7 +197,8 @@ std::string plot(std::span<const Figure> figures, const std::string& source, con
             const std::string rule = " └" + repeated("─", columns);
             const std::string axis = axis_line(figure.x, columns);
             text += dim(std::string(label_width, ' ') + rule + (paired ? " " + rule : "")) + "\n";
-            text += margin + dim(paired ? axis + gap + axis : axis) + "\n";
+            const std::string second_axis = paired ? gap + axis : "";
+            text += margin + dim(axis + second_axis) + "\n";
         }
     }
     return text;

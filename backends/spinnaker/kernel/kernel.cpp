@@ -17,11 +17,11 @@ using namespace sspmap::backends::spinnaker::hardware;
 
 template <typename T = uint32_t>
 volatile T& cell(uint32_t address) {
-    return *reinterpret_cast<volatile T*>(address);
+    return *reinterpret_cast<volatile T*>(address); // NOLINT(performance-no-int-to-ptr): a hardware address
 }
 
 Header& image() {
-    return *reinterpret_cast<Header*>(dtcm);
+    return *reinterpret_cast<Header*>(dtcm); // NOLINT(performance-no-int-to-ptr): a hardware address
 }
 
 /// Keeps the compiler from moving memory accesses past a point where DMA or a handler may act.

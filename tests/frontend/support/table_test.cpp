@@ -9,13 +9,13 @@ using Numbers = std::vector<double>;
 
 namespace {
 
-Table parse(const std::string& text) {
+Table parse_table(const std::string& text) {
     return Table::parse(text, "t.csv");
 }
 
 /// Missing cells become -1, so that columns can be compared.
 Numbers column(const std::string& text, const std::string& name = "x") {
-    const Table table = parse(text);
+    const Table table = parse_table(text);
     Numbers values = table.numbers(table.column(name, "the test"));
     for (double& value : values) {
         value = std::isnan(value) ? -1 : value;
@@ -81,10 +81,10 @@ TEST_CASE("missing cells keep their rows, and skipping an empty row is noted") {
           Numbers{-1, -1, -1, -1, -1, -1, 7});
     CHECK(column("x\n1\n\"\"\nNA\n2\n") == Numbers{1, -1, -1, 2});
     CHECK(column("x\n1\n\n2\n") == Numbers{1, 2});
-    check_mentions(parse("x\n1\n\n2\n").notes().at(0), "t.csv:3: skipped empty rows");
-    check_mentions(parse("Rows,2\nx,y\n1,2\n").notes().at(0), "t.csv:2: skipped the lines above");
-    CHECK(parse("x\n1\n2\n\n").notes().empty());
-    CHECK(parse("s,x\n None ,1\nNA,2\nNa,3\n").words(0) == std::vector<std::string>{"None", "", "Na"});
+    check_mentions(parse_table("x\n1\n\n2\n").notes().at(0), "t.csv:3: skipped empty rows");
+    check_mentions(parse_table("Rows,2\nx,y\n1,2\n").notes().at(0), "t.csv:2: skipped the lines above");
+    CHECK(parse_table("x\n1\n2\n\n").notes().empty());
+    CHECK(parse_table("s,x\n None ,1\nNA,2\nNa,3\n").words(0) == std::vector<std::string>{"None", "", "Na"});
 }
 
 TEST_CASE("a table of words alone keeps its first line as the header") {
@@ -92,7 +92,7 @@ TEST_CASE("a table of words alone keeps its first line as the header") {
          {"home town\nParis\nRome\n", "a,home town\nu,Paris\nv,Rome\n", ",home town\nu,Paris\nv,Rome\n",
           "Visits\n\na;home town\nu;Paris\nv;Rome\n"}) {
         CAPTURE(text);
-        const Table table = parse(text);
+        const Table table = parse_table(text);
         CHECK(table.words(table.column("home town", "the test")) ==
               std::vector<std::string>{"Paris", "Rome"});
     }
@@ -128,21 +128,22 @@ TEST_CASE("anything but a finite number is refused at its cell") {
 }
 
 TEST_CASE("a file whose rows do not fit its header is refused with the cause") {
-    CHECK_REFUSED(parse("x,y\n1,2\n3\n5,6\n"),
+    CHECK_REFUSED(parse_table("x,y\n1,2\n3\n5,6\n"),
                   "t.csv:3: error: this row has 1 cell, but the header on line 1 has 2");
-    CHECK_REFUSED(parse("x,y\n1,2\n3,5,4\n5,6\n7,8\n"), "t.csv:3: error: this row has 3 cells");
-    CHECK_REFUSED(parse("x,y\n3,6,79\n1,8,54\n"), "decimal comma");
-    CHECK_REFUSED(parse("x,y\n1,2\n\"3,4\n5,6\n"),
+    CHECK_REFUSED(parse_table("x,y\n1,2\n3,5,4\n5,6\n7,8\n"), "t.csv:3: error: this row has 3 cells");
+    CHECK_REFUSED(parse_table("x,y\n3,6,79\n1,8,54\n"), "decimal comma");
+    CHECK_REFUSED(parse_table("x,y\n1,2\n\"3,4\n5,6\n"),
                   "t.csv:3: error: a double quote in this row is never closed");
-    CHECK_REFUSED(parse("x,y\n1,2\n3\"x,4\n"), "t.csv:3: error: a double quote");
-    CHECK_REFUSED(parse("id,x\na,2\nb,3\nTotal,5\n"), "t.csv:4:1: error: the last row");
-    CHECK_REFUSED(parse("id,x\n1,3,6\n2,1,8\n"), "t.csv:2: error: the rows are ambiguous");
-    CHECK_REFUSED(parse(" \n"), "the file is empty");
-    CHECK_REFUSED(parse("x,y\n"), "no rows");
-    CHECK_REFUSED(parse(std::string("\xFF\xFEx\0", 4)), "UTF-16");
-    CHECK_REFUSED(parse("PK\3\4"), "workbook");
-    CHECK_REFUSED(parse("s\n\xE9\n").words(0), "t.csv:2:1: error: \"\\xe9\" in column \"s\" is not UTF-8");
-    CHECK_REFUSED(parse("x" + std::string(300'000, ',')), "past the limits of 300000 columns");
+    CHECK_REFUSED(parse_table("x,y\n1,2\n3\"x,4\n"), "t.csv:3: error: a double quote");
+    CHECK_REFUSED(parse_table("id,x\na,2\nb,3\nTotal,5\n"), "t.csv:4:1: error: the last row");
+    CHECK_REFUSED(parse_table("id,x\n1,3,6\n2,1,8\n"), "t.csv:2: error: the rows are ambiguous");
+    CHECK_REFUSED(parse_table(" \n"), "the file is empty");
+    CHECK_REFUSED(parse_table("x,y\n"), "no rows");
+    CHECK_REFUSED(parse_table(std::string("\xFF\xFEx\0", 4)), "UTF-16");
+    CHECK_REFUSED(parse_table("PK\3\4"), "workbook");
+    CHECK_REFUSED(parse_table("s\n\xE9\n").words(0),
+                  "t.csv:2:1: error: \"\\xe9\" in column \"s\" is not UTF-8");
+    CHECK_REFUSED(parse_table("x" + std::string(300'000, ',')), "past the limits of 300000 columns");
 }
 
 TEST_CASE("a missing or repeated column is refused with the cause") {

@@ -31,10 +31,10 @@ void warn(const std::vector<std::string>& lines);
 
 /// Hands a vector's memory to NumPy.
 template <typename T>
-[[nodiscard]] py::array_t<T> to_array(std::vector<T> values, std::vector<std::size_t> shape) {
+[[nodiscard]] py::array_t<T> to_array(std::vector<T> values, const std::vector<std::size_t>& shape) {
     auto owned = std::make_unique<std::vector<T>>(std::move(values));
     const py::capsule owner(owned.get(), [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
-    return py::array_t<T>(std::move(shape), owned.release()->data(), owner);
+    return py::array_t<T>(shape, owned.release()->data(), owner);
 }
 
 /// Stacks readings into one array for each output, with NaN where the data gave no support.

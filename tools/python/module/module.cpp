@@ -16,9 +16,9 @@ using namespace py::literals;
 PyObject* user_error = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 PyObject* run_warning = nullptr; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
-void translate(std::exception_ptr thrown) { // NOLINT(performance-unnecessary-value-param): pybind11's type
+void translate(std::exception_ptr thrown) {
     try {
-        std::rethrow_exception(thrown);
+        std::rethrow_exception(std::move(thrown));
     } catch (const UserError& error) {
         PyErr_SetObject(user_error, to_text(error.what()).ptr());
     } catch (const std::system_error& error) {
@@ -134,6 +134,7 @@ std::vector<std::size_t> shape_of(const driver::OutputLayout& layout) {
         return {layout.columns.size()};
     }
     std::vector<std::size_t> shape;
+    shape.reserve(layout.grid.coordinates.size());
     for (const auto& axis : layout.grid.coordinates) {
         shape.push_back(axis.size());
     }
