@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ from support.examples import SSPMAP
 # The build tree's package, also for the programs that tests start.
 sys.path.insert(0, str(SSPMAP.parent / "python"))
 os.environ["PYTHONPATH"] = sys.path[0]
+
+# A shell starts background jobs with SIGINT ignored, which the programs that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 X = {"range": [0, 10], "length_scale": 0.8}
 Y = {"range": [-4, 4], "length_scale": 1}

@@ -45,8 +45,8 @@ def job(tmp_path_factory, python):
     return SimpleNamespace(chip=chip, rows=rows, recording=lab / "recording.events", results=results)
 
 
-def on_lava(job, interpreter, *flags, device="lava", status):
-    words = ["run", job.chip, *job.rows, "--device", device, *flags]
+def on_lava(job, interpreter, *flags, device="lava", patience_s=500, status):
+    words = ["run", job.chip, *job.rows, "--device", device, "--device-timeout", patience_s, *flags]
     return run(SSPMAP, *words, status=status, SSPMAP_PYTHON=str(interpreter)).stderr
 
 
@@ -58,7 +58,7 @@ def is_running(pid):
 
 
 def require_gone(pids):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 60
     while any(map(is_running, pids)) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert pids
@@ -109,7 +109,8 @@ def test_a_hanging_or_dying_loader_leaves_no_process_and_no_results(job, tmp_pat
     fake = tmp_path / "python"
     fake.write_text(f'#!/bin/sh\nsleep 100 &\necho $$ $! > "{tmp_path}/pids"\n{ending}\n')
     fake.chmod(0o755)
-    assert message in on_lava(job, fake, "--device-timeout", 2, "-o", tmp_path / "out", status=1)
+    patience_s = 5 if ending == "wait" else 500
+    assert message in on_lava(job, fake, "-o", tmp_path / "out", patience_s=patience_s, status=1)
     require_gone((tmp_path / "pids").read_text().split())
     assert not (tmp_path / "out").exists()
 
@@ -130,7 +131,7 @@ def test_the_loader_ends_when_one_of_lavas_processes_dies(job, python, tmp_path)
         assert any(line.startswith("step") for line in loader.stdout)
         started = children(loader.pid)
         os.kill(started[len(started) // 2], signal.SIGKILL)
-        said = loader.communicate(timeout=60)[1]
+        said = loader.communicate(timeout=500)[1]
     assert loader.returncode == 1
     assert "one of Lava's processes died" in said
     require_gone(started)

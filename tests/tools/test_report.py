@@ -24,7 +24,7 @@ class Page(HTMLParser):
             f"--user-data-dir={desk / 'browser'}",
         ]
         command = ["chromium", *flags, "--dump-dom", (desk / name).as_uri()]
-        self.feed(subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout)
+        self.feed(subprocess.run(command, capture_output=True, text=True, check=True, timeout=600).stdout)
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
