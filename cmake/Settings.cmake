@@ -16,6 +16,10 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # Fused multiply-adds would make the emitted files depend on the machine that compiled them.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     -fno-semantic-interposition)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ takes the sources that a unity file includes for headers.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 if(SSPMAP_SANITIZE)
   add_compile_options(-fsanitize=${SSPMAP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SSPMAP_SANITIZE})

@@ -4,6 +4,9 @@ add_library(test_main STATIC main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+# Builds what CTest runs.
+add_custom_target(unit_tests)
+
 # One program for each folder of C++ tests, linked to the stage that it tests.
 function(sspmap_tests folder stage)
   string(REPLACE "/" "_" name "${folder}_tests")
@@ -11,6 +14,7 @@ function(sspmap_tests folder stage)
   if(sources)
     add_executable(${name} ${sources})
     target_link_libraries(${name} PRIVATE test_main sspmap_${stage})
+    add_dependencies(unit_tests ${name})
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endfunction()

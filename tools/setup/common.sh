@@ -45,7 +45,12 @@ install_python() {
 configure() {
     local generator=(-G Ninja)
     [[ ! -e $1/Makefile ]] || generator=()
-    cmake -S . -B "$@" "${generator[@]}" --log-level=WARNING
+    cmake -S . -B "$@" "${generator[@]}" -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
+}
+
+# run_pytest ARGUMENT...: a file's tests stay on one worker, since they share fixtures.
+run_pytest() {
+    .venvs/test/bin/python -m pytest -q -n "$(job_count)" --dist loadfile "$@"
 }
 
 # Compiling takes up to about a gigabyte a job.
@@ -55,10 +60,9 @@ job_count() {
 
 # configure_sanitized FOLDER SANITIZERS OPTIMISATION. Clang instruments in half the time that g++ takes.
 configure_sanitized() {
-    export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
     export UBSAN_OPTIONS=print_stacktrace=1
     configure "$1" -DSSPMAP_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Sanitized \
         -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-        -DCMAKE_CXX_FLAGS="$3 -w -D_GLIBCXX_ASSERTIONS -Xclang -fno-pch-timestamp" -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
+        -DCMAKE_CXX_FLAGS="$3 -w -D_GLIBCXX_ASSERTIONS" -DCMAKE_CXX_SCAN_FOR_MODULES=OFF \
         -DCMAKE_PROJECT_INCLUDE="$PWD/tools/setup/sanitized.cmake" --no-warn-unused-cli
 }
