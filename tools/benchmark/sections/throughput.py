@@ -35,10 +35,10 @@ def brian_job(bench: Bench, chip: Path, precision: str) -> Job:
     counts = bench.python("peers.brian", chip, project, PEER_STEPS["Brian2"], precision).printed()
 
     def job() -> Figures:
-        done = processes.run("env", "-C", project, project / "main", "--results_dir", f"{project}/results/")
+        processes.run("env", "-C", project, project / "main", "--results_dir", f"{project}/results/")
         # With one thread, Brian2's own clock counts CPU time.
         stepping_s = float((project / "results" / "last_run_info.txt").read_text().split()[0])
-        return counts | {"cpu_s": stepping_s, "wall_s": stepping_s * done.wall_s / done.cpu_s}
+        return counts | {"cpu_s": stepping_s}
 
     return job
 
@@ -113,7 +113,10 @@ def measure(bench: Bench) -> Findings:
             "throughput",
             {"Network": network, "Simulator": simulator, "Neurons": run["neurons"]}
             | {"Spiking, %": 100 * run["spikes"] / run["neurons"] / run["steps"]}
-            | {"Millions a CPU second": rate(run) / 1e6, "Millions a wall second": rate(run, "wall_s") / 1e6},
+            | {
+                "Millions a CPU second": rate(run) / 1e6,
+                "Millions a wall second": rate(run, "wall_s") / 1e6 if "wall_s" in run else None,
+            },
         )
 
     def lead(network: str, rival: str) -> float:
