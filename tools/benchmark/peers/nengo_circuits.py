@@ -14,6 +14,8 @@ from ..data import Array, window_means
 from ..systems import STEP_S, SYSTEMS, System
 from .nengo_tasks import MEMORY_TAU, held
 
+# A LIF ensemble runs ahead of its input by about this much, which would speed up every loop.
+LIF_LEAD_S = 0.00125
 REGULARISATIONS = (0.1, 0.02, 0.004)
 FUNCTION_WINDOWS = [(width, 0) for width in (100, 150, 180, 190)]
 """Each is a width, and how far its end lies after the row's."""
@@ -46,11 +48,12 @@ def add_circuit(system: System, source: Any, neurons: int, regularisation: float
         # The feedback is exact for Nengo's discrete filter, and a decaying input stands for its first state.
         kept = np.exp(-STEP_S / MEMORY_TAU)
         change = system.advance(values, np.zeros(1), STEP_S) - values
-        decode(ensemble, points + change / half / (1 - kept), MEMORY_TAU)
+        gain = (1 - LIF_LEAD_S / MEMORY_TAU) / (1 - kept)
+        decode(ensemble, points + gain * change / half, MEMORY_TAU)
         first = (np.array(system.start) - centre) / half
         nengo.Connection(nengo.Node(lambda t: first * kept ** (t / STEP_S)), ensemble, synapse=None)
         if system.inputs.any():
-            nengo.Connection(source, ensemble, transform=STEP_S / (1 - kept), synapse=MEMORY_TAU)
+            nengo.Connection(source, ensemble, transform=gain * STEP_S, synapse=MEMORY_TAU)
         targets = values
     output = nengo.Node(size_in=targets.shape[1])
     decode(output, targets, None)
