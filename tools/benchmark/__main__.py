@@ -13,11 +13,12 @@ from pathlib import Path
 from .bench import Bench
 from .findings import Row, fill_page, markdown
 from .measure import ROOT
-from .sections import accuracy, answers, energy, interfaces, scaling, throughput
+from .sections import accuracy, answers, energy, interfaces, scaling, threads, throughput
 
 SECTIONS = {
     "answers": answers,
     "throughput": throughput,
+    "threads": threads,
     "interfaces": interfaces,
     "scaling": scaling,
     "energy": energy,

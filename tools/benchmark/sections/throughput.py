@@ -12,7 +12,6 @@ from ..findings import Findings
 from ..measure import Figures, interleaved
 
 BIND, RECURRENT = "bind, d = 1,024", "random recurrent"
-LARGE, SMALL = "bind, d = 16,384", "bind, d = 16"
 RECURRENT_NEURONS, RECURRENT_FAN_IN = 24576, 11
 STEPS = 4000
 PEER_STEPS = {"Brian2": 2000, "Lava": 1000, "SANA-FE": 50}
@@ -28,6 +27,21 @@ def compile_bind(bench: Bench, dimensions: int, target: str = "loihi") -> Path:
     model = bench.write_json("bind", models.bind(dimensions))
     bench.sspmap("compile", model, "--target", target, "-o", folder)
     return folder
+
+
+def write_recurrent(bench: Bench) -> Path:
+    folder = bench.scratch / "recurrent"
+    bench.native("write-recurrent", folder, RECURRENT_NEURONS, RECURRENT_FAN_IN)
+    return folder
+
+
+def bind_job(bench: Bench, chip: Path, steps: int, threads: int = 1, instructions: str | None = None) -> Job:
+    instructions = instructions or bench.described["instruction_sets"][0]
+    return partial(bench.native, "job", instructions, threads, chip, pairs(bench, steps))
+
+
+def recurrent_job(bench: Bench, chip: Path, steps: int, threads: int = 1) -> Job:
+    return partial(bench.native, "free-run", bench.described["instruction_sets"][0], threads, chip, steps)
 
 
 def brian_job(bench: Bench, chip: Path, precision: str) -> Job:
@@ -64,26 +78,15 @@ def run_sanafe(bench: Bench, chip: Path) -> Figures:
 
 def collect(bench: Bench) -> dict[tuple[str, str], Figures]:
     best, *other_sets = bench.described["instruction_sets"]
-    chips = {BIND: compile_bind(bench, 1024), RECURRENT: bench.scratch / "recurrent"}
-    bench.native("write-recurrent", chips[RECURRENT], RECURRENT_NEURONS, RECURRENT_FAN_IN)
-
-    def bind(chip: Path, threads: int = 1, instructions: str = best, steps: int = STEPS) -> Job:
-        return partial(bench.native, "job", instructions, threads, chip, pairs(bench, steps))
-
-    def recurrent(threads: int) -> Job:
-        return partial(bench.native, "free-run", best, threads, chips[RECURRENT], STEPS)
-
-    jobs = {(BIND, "sspmap"): bind(chips[BIND]), (BIND, "sspmap, 2 threads"): bind(chips[BIND], 2)}
-    jobs |= {(BIND, f"sspmap, {each}"): bind(chips[BIND], 1, each, STEPS // 4) for each in other_sets}
-    jobs[BIND, "sspmap, SpiNNaker"] = bind(compile_bind(bench, 1024, "spinnaker"))
-    jobs |= {(RECURRENT, "sspmap"): recurrent(1), (RECURRENT, "sspmap, 2 threads"): recurrent(2)}
+    chips = {BIND: compile_bind(bench, 1024), RECURRENT: write_recurrent(bench)}
+    jobs = {(BIND, "sspmap"): bind_job(bench, chips[BIND], STEPS)}
+    for each in other_sets:
+        jobs[BIND, f"sspmap, {each}"] = bind_job(bench, chips[BIND], STEPS // 4, instructions=each)
+    jobs[BIND, "sspmap, SpiNNaker"] = bind_job(bench, compile_bind(bench, 1024, "spinnaker"), STEPS)
+    jobs[RECURRENT, "sspmap"] = recurrent_job(bench, chips[RECURRENT], STEPS)
     for network, chip in chips.items():
         for precision in ("float32", "float64"):
             jobs[network, f"Brian2, {precision}"] = brian_job(bench, chip, precision)
-    for network, dimensions, steps in ((LARGE, 16384, STEPS // 2), (SMALL, 16, 50 * STEPS)):
-        chip = compile_bind(bench, dimensions)
-        jobs[network, "sspmap"] = bind(chip, 1, best, steps)
-        jobs[network, "sspmap, 2 threads"] = bind(chip, 2, best, steps)
     for size, neurons, steps in (
         ("small", 1024, 25 * STEPS),
         ("medium", 24576, STEPS),
@@ -135,10 +138,6 @@ def measure(bench: Bench) -> Findings:
     ]:
         findings.at_least(f"{network}: one thread over {rival}", goal, lead(network, rival))
     findings.at_most(f"{BIND}: Loihi's emulator over SpiNNaker's", 3, lead(BIND, "sspmap, SpiNNaker"))
-    # The margin on the small model allows for the noise of two timings of the same work.
-    for network, least in ((LARGE, 1.7), (SMALL, 0.95)):
-        gain = runs[network, "sspmap"]["wall_s"] / runs[network, "sspmap, 2 threads"]["wall_s"]
-        findings.at_least(f"{network}: two threads over one", least, gain)
     if (BIND, "sspmap, AVX2") in runs:
         findings.at_least(f"{BIND}: AVX2 over AVX-512", 0.5, 1 / lead(BIND, "sspmap, AVX2"))
     return findings
