@@ -26,7 +26,7 @@ LoweringOptions lowering_options(const BuildOptions& options) {
     case Substrate::LoihiSpikes:
         break;
     }
-    return {.optimise = options.optimise, .value_digits = 4, .memories_repeat = true};
+    return {.optimise = options.optimise, .value_digits = digit_weights.size(), .memories_repeat = true};
 }
 
 double worst_error(const Sizing& sizing) {

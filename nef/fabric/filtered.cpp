@@ -21,7 +21,8 @@ Design pair_design(int levels, double pole, double input_gain, double input_boun
         for (int level = 0; level < levels; ++level) {
             const double worth = 1 + 0.41 * level / levels;
             design.encoders.push_back(sign * input_gain / (2 * levels * worth));
-            design.biases.push_back(0.5);
+            // At exactly a half, a small held value would come out as a beat too slow for any window.
+            design.biases.push_back(pole == 1 ? 0.44 + 0.03 * std::fmod(0.618 * level, 1) : 0.5);
             design.decoders.push_back(sign * worth);
         }
     }
@@ -30,8 +31,8 @@ Design pair_design(int levels, double pole, double input_gain, double input_boun
 
 } // namespace
 
-/// Each neuron adds its own noise, and its spikes are worth about 1.2. Near half its top rate that noise comes
-/// in slow beats, of which a window passes about twice as much.
+/// Each neuron adds its own noise, and its spikes are worth about 1.2. Near half its top rate that noise
+/// comes in slow beats, of which a window passes about twice as much.
 double FilteredFabric::bank_spike_power(int levels, int layers) const {
     return 5.0 * levels * layers;
 }

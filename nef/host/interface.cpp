@@ -37,7 +37,7 @@ void for_each_array(auto& readout, const auto& visit) {
 
 bool fits(const HostLine& line, const frontend::Graph& graph) {
     if (line.kind < LineKind::RealPart || line.kind > LineKind::Stage || line.index < 0 || line.digit < 0 ||
-        line.digit >= line.digits || line.digits > 8) {
+        line.digit >= line.digits || (line.digits != 1 && line.digits != std::ssize(digit_weights))) {
         return false;
     }
     if (line.kind > LineKind::Absent) {

@@ -9,7 +9,7 @@
 namespace sspmap::nef {
 namespace {
 
-/// One balanced ternary digit of a number in [-1, 1]. The last digit is whatever the others leave.
+/// One digit of a number in [-1, 1]. The last digit is whatever the others leave.
 double digit_level(double number, const HostLine& line) {
     for (int digit = 0;; ++digit) {
         const double level = std::clamp(number / digit_weight(digit, line.digits), -1.0, 1.0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 
 #include "frontend/graph.hpp"
@@ -27,7 +28,7 @@ struct HostLine {
     LineKind kind = LineKind::One;
     frontend::NodeId node = 0;
     int index = 0;
-    /// Spikes are coarse, so a number can go as balanced ternary digits. The last takes the remainder.
+    /// Spikes are coarse, so a number can go as digits of -1, 0 or 1. The last takes the remainder.
     int digit = 0;
     int digits = 1;
 
@@ -35,13 +36,13 @@ struct HostLine {
     auto operator<=>(const HostLine&) const = default;
 };
 
+/// The weights of a number's digits, in 64ths. Each is at most twice the sum of those after it, so they reach
+/// every number, and they make whole synaptic weights.
+inline constexpr std::array<double, 5> digit_weights{42, 14, 5, 2, 1};
+
 /// What a digit at level 1 adds to its number.
 [[nodiscard]] inline double digit_weight(int digit, int digits) {
-    double weight = 1;
-    for (int place = 0; place <= digit && place + 1 < digits; ++place) {
-        weight /= 3;
-    }
-    return digit + 1 < digits ? 2 * weight : weight;
+    return digits == 1 ? 1 : digit_weights[static_cast<std::size_t>(digit)] / 64;
 }
 
 } // namespace sspmap::nef

@@ -11,11 +11,11 @@ double deviation(const Variances& variances) {
 }
 
 ErrorModel::ErrorModel(const Circuit& circuit, std::span<const double> allowed) {
+    SensitivityTracer tracer(circuit);
     std::vector<double> weights(circuit.units.size());
     for (std::size_t outlet = 0; outlet < allowed.size(); ++outlet) {
-        const std::vector<Sensitivity> units = sensitivities(circuit, circuit.outlets[outlet]);
-        for (std::size_t unit = 0; unit < units.size(); ++unit) {
-            weights[unit] += units[unit].steady / (allowed[outlet] * allowed[outlet]);
+        for (const auto& [unit, sensitivity] : tracer.trace(circuit.outlets[outlet])) {
+            weights[unit] += sensitivity.steady / (allowed[outlet] * allowed[outlet]);
         }
     }
 
@@ -32,9 +32,8 @@ ErrorModel::ErrorModel(const Circuit& circuit, std::span<const double> allowed) 
         group_of_unit_.push_back(entry->second);
     }
     for (std::size_t outlet = 0; outlet < allowed.size(); ++outlet) {
-        const std::vector<Sensitivity> units = sensitivities(circuit, circuit.outlets[outlet]);
-        for (std::size_t unit = 0; unit < units.size(); ++unit) {
-            groups_[group_of_unit_[unit]].totals[outlet].add(units[unit], 1);
+        for (const auto& [unit, sensitivity] : tracer.trace(circuit.outlets[outlet])) {
+            groups_[group_of_unit_[unit]].totals[outlet].add(sensitivity, 1);
         }
     }
 }
@@ -45,7 +44,8 @@ Variances ErrorModel::error_of(const Group& group, const Grade& grade, const Noi
     const double summed =
         std::holds_alternative<unit::Send>(group.example->kind) ? total.carried_noise : total.pulse_noise;
     return {total.steady * grade.error.decoding, total.steady * grade.error.rounding,
-            (total.read_noise * gains.read[outlet] + summed * gains.pulse + total.bent_noise) * grade.error.spike_power};
+            (total.read_noise * gains.read[outlet] + summed * gains.pulse + total.bent_noise) *
+                grade.error.spike_power};
 }
 
 /// Puts a price on variance, lets each group minimise cost plus priced variance, and finds the lowest price

@@ -31,10 +31,11 @@ struct Backward {
     Sensitivity operator()(const unit::Population& population) const {
         const Shape& shape = *population.shape;
         Sensitivity in = scaled(shape.slope * shape.slope);
-        in.bent_noise += out.steady * usual_bias * shape.curvature / (6 * std::pow(shape.style.filter_steps, 2));
+        in.bent_noise +=
+            out.steady * usual_bias * shape.curvature / (6 * std::pow(shape.style.filter_steps, 2));
         return in;
     }
-Sensitivity operator()(const unit::Recall& recall) const {
+    Sensitivity operator()(const unit::Recall& recall) const {
         return {.steady = out.steady / static_cast<double>(recall.rows)};
     }
     Sensitivity operator()(const unit::Memory& memory) const {
@@ -71,40 +72,64 @@ void Sensitivity::add(const Sensitivity& other, double factor) {
     read_noise += factor * other.read_noise;
     pulse_noise += factor * other.pulse_noise;
     carried_noise += factor * other.carried_noise;
- bent_noise += factor * other.bent_noise;
+    bent_noise += factor * other.bent_noise;
 }
 
-std::vector<Sensitivity> sensitivities(const Circuit& circuit, const Outlet& outlet) {
-    std::vector<Sensitivity> wires(circuit.wires);
+SensitivityTracer::SensitivityTracer(const Circuit& circuit)
+    : circuit_(circuit), unit_of_wire_(circuit.wires), wires_(circuit.wires), units_(circuit.units.size()),
+      reached_(circuit.units.size()) {
+    for (std::size_t index = 0; index < circuit.units.size(); ++index) {
+        const Unit& unit = circuit.units[index];
+        std::fill_n(unit_of_wire_.begin() + unit.first_output, unit.outputs, index);
+    }
+}
+
+void SensitivityTracer::add_to_wire(WireId wire, const Sensitivity& added, double factor) {
+    wires_[wire].add(added, factor);
+    reached_[unit_of_wire_[wire]] = 1;
+}
+
+void SensitivityTracer::visit(std::size_t index, bool first_pass) {
+    const Unit& unit = circuit_.units[index];
+    const bool is_flow = std::holds_alternative<unit::Flow>(unit.kind);
+    Sensitivity out;
+    for (WireId wire = unit.first_output; wire < unit.first_output + unit.outputs; ++wire) {
+        out.add(std::exchange(wires_[wire], {}), is_flow && wire > unit.first_output ? 0 : 1);
+    }
+    units_[index].add(out, 1);
+    const Sensitivity in = std::visit(Backward{out}, unit.kind);
+    for (const Sum& input : signal_inputs(unit)) {
+        for (const Tap& tap : input) {
+            if (tap.wire < unit.first_output || (is_flow && first_pass)) {
+                add_to_wire(tap.wire, in, tap.weight * tap.weight);
+            }
+        }
+    }
+}
+
+std::vector<std::pair<std::size_t, Sensitivity>> SensitivityTracer::trace(const Outlet& outlet) {
     for (std::size_t sum = 0; sum < outlet.sums.size(); ++sum) {
         for (const Tap& tap : outlet.sums[sum]) {
-            wires[tap.wire].add({.steady = 1, .read_noise = 1},
-                                outlet.importance[sum] * tap.weight * tap.weight);
+            add_to_wire(tap.wire, {.steady = 1, .read_noise = 1},
+                        outlet.importance[sum] * tap.weight * tap.weight);
         }
     }
 
     // Going backwards reaches a flow after the units that feed it, so they are visited again, once.
-    std::vector<Sensitivity> units(circuit.units.size());
-    for (int pass = 0; pass < 2; ++pass) {
-        for (std::size_t index = circuit.units.size(); index-- > 0;) {
-            const Unit& unit = circuit.units[index];
-            const bool is_flow = std::holds_alternative<unit::Flow>(unit.kind);
-            Sensitivity out;
-            for (WireId wire = unit.first_output; wire < unit.first_output + unit.outputs; ++wire) {
-                out.add(std::exchange(wires[wire], {}), is_flow && wire > unit.first_output ? 0 : 1);
-            }
-            units[index].add(out, 1);
-            const Sensitivity in = std::visit(Backward{out}, unit.kind);
-            for (const Sum& input : signal_inputs(unit)) {
-                for (const Tap& tap : input) {
-                    if (tap.wire < unit.first_output || (is_flow && pass == 0)) {
-                        wires[tap.wire].add(in, tap.weight * tap.weight);
-                    }
-                }
+    for (const bool first_pass : {true, false}) {
+        for (std::size_t index = units_.size(); index-- > 0;) {
+            if (reached_[index] != 0) {
+                visit(index, first_pass);
             }
         }
     }
-    return units;
+    std::vector<std::pair<std::size_t, Sensitivity>> found;
+    for (std::size_t index = 0; index < units_.size(); ++index) {
+        if (std::exchange(reached_[index], 0) != 0) {
+            found.emplace_back(index, std::exchange(units_[index], {}));
+        }
+    }
+    return found;
 }
 
 } // namespace sspmap::nef

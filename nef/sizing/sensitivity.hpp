@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "nef/lowering/circuit.hpp"
@@ -15,10 +17,27 @@ struct Sensitivity {
 
     double bent_noise = 0; ///< for spike noise that a curved function turns into a bias
 
- void add(const Sensitivity& other, double factor);
+    void add(const Sensitivity& other, double factor);
 };
 
-/// Follows one outlet's importance back through the circuit, taking errors as independent. One for each unit.
-[[nodiscard]] std::vector<Sensitivity> sensitivities(const Circuit& circuit, const Outlet& outlet);
+/// Follows outlets' importance back through a circuit, taking errors as independent.
+class SensitivityTracer {
+public:
+    explicit SensitivityTracer(const Circuit& circuit);
+
+    /// Only for the units that the outlet depends on, in their order, so that many outlets stay cheap.
+    [[nodiscard]] std::vector<std::pair<std::size_t, Sensitivity>> trace(const Outlet& outlet);
+
+private:
+    void add_to_wire(WireId wire, const Sensitivity& added, double factor);
+    void visit(std::size_t index, bool first_pass);
+
+    const Circuit& circuit_;
+    std::vector<std::size_t> unit_of_wire_;
+    // All zero between calls:
+    std::vector<Sensitivity> wires_;
+    std::vector<Sensitivity> units_;
+    std::vector<std::uint8_t> reached_;
+};
 
 } // namespace sspmap::nef
