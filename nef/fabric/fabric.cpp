@@ -92,8 +92,11 @@ Grades Fabric::list_grades(const unit::Product& product) {
     // Two errors that no tuning curve shows. The filter still holds a little of the last row after a gap. And
     // a steady input's spikes fall into a pattern, which acts near the intercepts unlike random noise.
     const NeuronStyle& style = square->style;
-    const double leftover = product.pulsed ? 0.25 * (style.filter_steps - 1) / pulse_.hold_steps * std::exp(-pulse_.gap_steps / style.filter_steps) : 0;
-    const double pattern = (product.from_host && !product.pulsed ? 0.04 : 0.013) * style.input_quantum / style.filter_steps;
+    const double leftover = product.pulsed ? 0.25 * (style.filter_steps - 1) / pulse_.hold_steps *
+                                                 std::exp(-pulse_.gap_steps / style.filter_steps)
+                                           : 0;
+    const double pattern =
+        (product.from_host && !product.pulsed ? 0.04 : 0.013) * style.input_quantum / style.filter_steps;
     Grades grades;
     for (const auto& solution : solver_.solve(square, product.pulsed ? pulse_ : Pulse{})) {
         grades.push_back(grade_of(std::make_shared<Solution>(
@@ -118,8 +121,8 @@ Grades Fabric::list_grades(const unit::Population& population) {
 }
 
 Grades Fabric::bank_grades(int least_levels, int most_levels, int layers) const {
- // Only Loihi's weights get coarser with more levels.
- most_levels = solver_.family() == NeuronFamily::Loihi ? most_levels : 16;
+    // Only Loihi's weights get coarser with more levels.
+    most_levels = solver_.family() == NeuronFamily::Loihi ? most_levels : 16;
     Grades grades;
     for (int levels = least_levels; levels <= most_levels; levels *= 2) {
         grades.push_back(
@@ -135,7 +138,8 @@ Grades Fabric::list_grades(const unit::Relay& relay) {
     return bank_grades(relay.least_levels, relay.most_levels, 1);
 }
 
-Grades Fabric::list_grades(const unit::Gate& gate) { return bank_grades(1, gate.most_levels, 2);
+Grades Fabric::list_grades(const unit::Gate& gate) {
+    return bank_grades(1, gate.most_levels, 2);
 }
 
 Grades Fabric::list_grades(const unit::Recall& recall) {
@@ -162,8 +166,9 @@ Signal Fabric::for_neurons(Signal signal, double /*gain*/, double /*bound*/) {
 
 Signal Fabric::within_fan_in(Signal signal, std::size_t most_senders) {
     const auto senders = [this](const Term& term) {
- // SpiNNaker sends a channel's decoded value, and not the spikes behind it.
- return solver_.family() == NeuronFamily::Loihi ? wiring_.channel(term.channel).senders : 1; };
+        // SpiNNaker sends a channel's decoded value, and not the spikes behind it.
+        return solver_.family() == NeuronFamily::Loihi ? wiring_.channel(term.channel).senders : 1;
+    };
     std::size_t total = 0;
     for (const Term& term : signal) {
         total += senders(term);
@@ -189,8 +194,8 @@ Signal Fabric::within_fan_in(Signal signal, std::size_t most_senders) {
     return within_fan_in(std::move(sums), most_senders);
 }
 
-/// Every cell of a grid has the same weight on a vector's first coefficient, so plain rounding would shift the
-/// whole field. Passing each remainder on to the channel's next weight leaves no such bias.
+/// Every cell of a grid has the same weight on a vector's first coefficient, so plain rounding would shift
+/// the whole field. Passing each remainder on to the channel's next weight leaves no such bias.
 void Fabric::round_with_carry(Signal& signal, double gain) {
     for (Term& term : signal) {
         Wiring::Channel& channel = wiring_.channel(term.channel);
@@ -222,9 +227,9 @@ Fabric::Block Fabric::place_ensemble(const Grade& grade, const Shape& shape, boo
                 (most_senders_heard * 3 / 2) / std::min<std::size_t>(inputs.size(), 16));
         }
         if (!wide_weights && inputs.size() == 1 && solver_.family() == NeuronFamily::Loihi) {
- round_with_carry(inputs[0], common_gain(design, 0));
-}
- const double filter = shape.style.filter_steps - 1;
+            round_with_carry(inputs[0], common_gain(design, 0));
+        }
+        const double filter = shape.style.filter_steps - 1;
         const bool lags =
             solver_.family() == NeuronFamily::Filtered || shape.style.neuron == frontend::NeuronChoice::Lif;
         // An unaided filter must decay further than one whose neurons fire as soon as they are past

@@ -105,7 +105,7 @@ protected:
     [[nodiscard]] double per_step(const unit::Flow& flow, double rate) const;
     [[nodiscard]] int hold_steps() const { return pulse_.hold_steps; }
     [[nodiscard]] int gap_steps() const { return pulse_.gap_steps; }
- [[nodiscard]] double weight_variance() const { return rounding_variance(weight_bits_); }
+    [[nodiscard]] double weight_variance() const { return rounding_variance(weight_bits_); }
     [[nodiscard]] bool has_wide_weights() const { return weight_bits_ >= 8; }
 
     Wiring wiring_;
@@ -115,7 +115,7 @@ private:
     [[nodiscard]] Block place_ensemble(const Grade& grade, const Shape& shape, bool wide_weights);
     [[nodiscard]] ShapePtr square_for(const unit::Product& product);
     void round_with_carry(Signal& signal, double gain);
- [[nodiscard]] Grades bank_grades(int least_levels, int most_levels, int layers) const;
+    [[nodiscard]] Grades bank_grades(int least_levels, int most_levels, int layers) const;
 
     Solver& solver_;
     int weight_bits_;

@@ -26,10 +26,10 @@ public:
     struct Channel {
         Pace pace;
         bool pinned = false;
-        std::size_t senders = 0; ///< neurons behind it
-        double payload_unit = 0; ///< what a graded payload of 1 is worth; 0 for spikes
+        std::size_t senders = 0;   ///< neurons behind it
+        double payload_unit = 0;   ///< what a graded payload of 1 is worth; 0 for spikes
         double carried_weight = 0; ///< what rounding has left over of the weights on it
- bool wide = false;       ///< its payloads use all of a graded neuron's safe bits
+        bool wide = false;         ///< its payloads use all of a graded neuron's safe bits
     };
 
     /// The node that new ensembles belong to.

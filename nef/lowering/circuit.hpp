@@ -41,13 +41,13 @@ struct Population {
 struct Relay {
     int least_levels = 1; ///< spikes that it must be able to send in one step
     int most_levels = 16;
- bool evens = false;   ///< it averages over the period of the memories
+    bool evens = false; ///< it averages over the period of the memories
     auto operator<=>(const Relay&) const = default;
 };
 
 /// Passes its first input while its second is 1, and nothing while that is 0.
 struct Gate {
- int most_levels = 16;
+    int most_levels = 16;
     auto operator<=>(const Gate&) const = default;
 };
 

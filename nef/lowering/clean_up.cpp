@@ -65,7 +65,8 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
         drives.push_back(field.at(grid.point(cell)));
     }
-    const std::vector<Sum> winners = find_winners(context, drives, std::clamp(0.1 * field.nominal_peak(), 0.01, 0.1));
+    const std::vector<Sum> winners =
+        find_winners(context, drives, std::clamp(0.1 * field.nominal_peak(), 0.01, 0.1));
 
     const std::vector<frontend::Interval>& ranges = context.node().type.ranges;
     Lowered result{.vector = Phasors(context.graph.basis.coefficients(), Phasor{.bound = 1}), .typical = 1};
@@ -86,19 +87,20 @@ Lowered lower_op(Context& context, const frontend::op::Decode& op) {
 
     // Ties fire together, so relays smooth the results before anything multiplies them.
     // Their wider bound leaves room for a burst.
- constexpr double burst_room = 1.5;
- const unit::Relay relay{8};
+    constexpr double burst_room = 1.5;
+    const unit::Relay relay{8};
     for (Phasor& phasor : result.vector) {
         phasor.bound = burst_room;
- phasor = context.builder.pass(relay, phasor);
+        phasor = context.builder.pass(relay, phasor);
     }
     const unit::Population detector{rectifier_shape("detector", 0.2, 0.05, 64, 2, 0, 1.5)};
     result.absent = constant(1) - context.builder.add(detector, {present}, 1)[0];
     for (std::size_t axis = 0; axis < op.over.size(); ++axis) {
         const frontend::Interval range = ranges[axis];
-        result.numbers[axis] = context.builder.pass(relay, result.numbers[axis], burst_room * half_width(range)) +
-                               constant(middle(range)) +
-                               (std::clamp(0.0, range.low, range.high) - middle(range)) * result.absent;
+        result.numbers[axis] =
+            context.builder.pass(relay, result.numbers[axis], burst_room * half_width(range)) +
+            constant(middle(range)) +
+            (std::clamp(0.0, range.low, range.high) - middle(range)) * result.absent;
     }
     return result;
 }

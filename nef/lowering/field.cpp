@@ -43,10 +43,14 @@ void Field::narrow(const Sum& clock) {
     const int levels = needed < 32 ? 4 : needed < 72 ? 2 : 1;
     const bool evens = context_.options.memories_repeat && context_.plan.holds_memory[vector_];
     for (std::size_t k = 0; k < parts_.size(); ++k) {
-        if (weights_[k] == 0.0) { continue; }
+        if (weights_[k] == 0.0) {
+            continue;
+        }
         const UnitKind first = clock.empty() ? UnitKind{unit::Relay{1, levels}} : unit::Gate{levels};
         parts_[k] = context_.builder.pass(first, parts_[k], clock);
-        if (evens) { parts_[k] = context_.builder.pass(unit::Relay{levels, levels, true}, parts_[k]); }
+        if (evens) {
+            parts_[k] = context_.builder.pass(unit::Relay{levels, levels, true}, parts_[k]);
+        }
     }
 }
 

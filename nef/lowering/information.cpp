@@ -19,23 +19,22 @@ std::vector<double> axis_weights(const frontend::Space& space, const std::vector
 }
 
 struct Cells {
- std::vector<Sum> densities;
- Sum cut_off; ///< the integral of what rectifying removed
+    std::vector<Sum> densities;
+    Sum cut_off; ///< the integral of what rectifying removed
 };
 
 /// Adds the integrals of p and of p ln p to an outlet.
-Cells integrate_cells(CircuitBuilder& builder, const ShapePtr& shape,
-                                 const std::vector<Sum>& field, const std::vector<double>& volumes,
-                                 Outlet& outlet) {
+Cells integrate_cells(CircuitBuilder& builder, const ShapePtr& shape, const std::vector<Sum>& field,
+                      const std::vector<double>& volumes, Outlet& outlet) {
     Cells cells;
- std::vector<Tap> mass;
+    std::vector<Tap> mass;
     std::vector<Tap> weighted;
     for (std::size_t cell = 0; cell < field.size(); ++cell) {
         const std::vector<Sum> decoded = builder.add(unit::Population{shape}, {field[cell]}, shape->outputs);
         append(mass, decoded[0], volumes[cell]);
         append(weighted, decoded[1], volumes[cell]);
         append(cells.cut_off, decoded.back(), shape->outputs > 2 ? volumes[cell] : 0);
- cells.densities.push_back(decoded[0]);
+        cells.densities.push_back(decoded[0]);
     }
     outlet.sums.push_back(merged(std::move(mass)));
     outlet.sums.push_back(merged(std::move(weighted)));
@@ -80,21 +79,23 @@ Outlet information_outlet(Context& context) {
     const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
     std::vector<Sum> values;
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
- values.push_back(field.at(grid.point(cell)) - largest_offset * offset);
-}
+        values.push_back(field.at(grid.point(cell)) - largest_offset * offset);
+    }
 
-Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.025};
+    Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.025};
     const ShapePtr shape = entropy_shape(rectified, field.nominal_peak() > 0.3);
     const Cells cells = integrate_cells(builder, shape, values, volumes, outlet);
     if (rectified) {
         const double gain = 0.03 / (field.domain_volume() * largest_offset * offset_flow.speed);
-        builder.close_loop(offset, offset_flow, {gain * (cells.cut_off - largest_offset * field.domain_volume() * offset), reading, {}});
+        builder.close_loop(
+            offset, offset_flow,
+            {gain * (cells.cut_off - largest_offset * field.domain_volume() * offset), reading, {}});
     }
 
     const double mass = field.nominal_mass() * field.kernel_volume();
     // An error in the field is the same in all the cells of a kernel, so it adds up that many times over.
- const double per_mass = std::sqrt(field.kernel_volume() / grid.cell_volume) / mass;
- outlet.importance = {std::pow(2 * per_mass, 2), std::pow(per_mass, 2)};
+    const double per_mass = std::sqrt(field.kernel_volume() / grid.cell_volume) / mass;
+    outlet.importance = {std::pow(2 * per_mass, 2), std::pow(per_mass, 2)};
     const bool mutual = std::holds_alternative<frontend::op::MutualInformation>(context.node().op);
     for (std::size_t axis = 0; mutual && axis < 2; ++axis) {
         const double summed_width =
@@ -106,7 +107,8 @@ Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.0
                    weights[1 - axis][place[1 - axis]] / summed_width);
         }
         std::ranges::transform(marginal, marginal.begin(), merged);
-        static_cast<void>(integrate_cells(builder, entropy_shape(false, true), marginal, weights[axis], outlet));
+        static_cast<void>(
+            integrate_cells(builder, entropy_shape(false, true), marginal, weights[axis], outlet));
         outlet.importance.insert(outlet.importance.end(), 2, std::pow(summed_width * per_mass, 2));
     }
 

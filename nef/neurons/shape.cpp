@@ -162,7 +162,7 @@ ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
     shape.settle_filters += classic ? 40 / shape.style.filter_steps : 0;
     shape.eval_points = cube_points(inputs);
     shape.slope = rms_slope(shape);
- shape.curvature = 2 * shape.slope;
+    shape.curvature = 2 * shape.slope;
     shape.wide_weights = true;
     shape.sizes = overrides.neurons ? 1 : 7;
     shape.layouts = [inputs, fixed = overrides.neurons, neuron = overrides.neuron,
@@ -195,7 +195,7 @@ ShapePtr phasor_shape(double half_turns, bool inhibitable) {
     };
     shape.eval_points = evenly_spaced(-1.02, 1.02, 101 + static_cast<std::size_t>(60 * half_turns));
     shape.slope = radians / std::numbers::sqrt2;
- shape.curvature = radians * shape.slope / 2;
+    shape.curvature = radians * shape.slope / 2;
     shape.wide_weights = true;
     shape.sizes = rungs_per_half_turn.size();
     shape.layouts = [half_turns](std::size_t size) {
@@ -224,13 +224,15 @@ ShapePtr entropy_shape(bool rectified, bool tall) {
     const std::size_t mirrored = rectified ? 6 : 2;
 
     Shape shape{.role = "entropy", .inputs = 1, .outputs = rectified ? 3U : 2U};
-    shape.style = {.filter_steps = 40, .reach = 1.3, .intercepts = {0, tall ? 0.75 : 0.4}, .input_quantum = 0.08};
+    shape.style = {
+        .filter_steps = 40, .reach = 1.3, .intercepts = {0, tall ? 0.75 : 0.4}, .input_quantum = 0.08};
     shape.slope = 2;
     shape.curvature = 1 / floor;
     shape.target = [rectified](std::span<const double> x, std::span<double> y) {
         y[0] = rectified ? std::max(x[0], 0.0) : x[0];
         // Within the floor, the slope is the mean logarithm that the tail of a Gaussian has there.
-        y[1] = y[0] * (std::abs(y[0]) > floor ? std::log(std::abs(y[0])) : std::log(floor) - (rectified ? 0 : 0.5));
+        y[1] = y[0] *
+               (std::abs(y[0]) > floor ? std::log(std::abs(y[0])) : std::log(floor) - (rectified ? 0 : 0.5));
         if (rectified) {
             y[2] = std::max(-x[0], 0.0);
         }

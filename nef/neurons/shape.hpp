@@ -47,8 +47,8 @@ struct Shape {
     /// The layouts worth trying at one size, from few directions to many.
     std::function<std::vector<Layout>(std::size_t size)> layouts;
     double slope = 1;            ///< how much an error in an input shows in an output
-    double curvature = 0; ///< how much the variance of noise in an input biases an output
- bool wide_weights = false;   ///< it has few inputs, so precise weights cost little
+    double curvature = 0;        ///< how much the variance of noise in an input biases an output
+    bool wide_weights = false;   ///< it has few inputs, so precise weights cost little
     double settle_filters = 3.5; ///< filter times until it has forgotten its last input
 };
 

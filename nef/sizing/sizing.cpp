@@ -48,9 +48,11 @@ struct Demands {
     int least_hold_steps = 1;
     int least_window_steps = 1;
     double rows = 0;
- bool gap_grows = false; ///< a longer gap allows a longer filter, which is more accurate
+    bool gap_grows = false; ///< a longer gap allows a longer filter, which is more accurate
 
- [[nodiscard]] int gap_for(int hold_steps) const { return gap_grows ? std::clamp(hold_steps / 16 * 8, gap_steps, 64) : gap_steps; }
+    [[nodiscard]] int gap_for(int hold_steps) const {
+        return gap_grows ? std::clamp(hold_steps / 16 * 8, gap_steps, 64) : gap_steps;
+    }
 };
 
 Demands find_demands(const Circuit& circuit, const BuildOptions& options, Solver& solver) {
@@ -70,7 +72,7 @@ Demands find_demands(const Circuit& circuit, const BuildOptions& options, Solver
         const bool unfiltered = options.substrate == Substrate::FilteredNeurons && !chained;
         demands.gap_steps = unfiltered ? 2 : chained ? 40 : 16;
         demands.gap_grows = options.substrate == Substrate::LoihiSpikes;
- // A product that reads another sees a ragged pulse, which only a long hold makes up for.
+        // A product that reads another sees a ragged pulse, which only a long hold makes up for.
         demands.least_hold_steps = shortest_spiking_hold * (chained ? 4 : 1);
     }
 
@@ -114,7 +116,8 @@ std::vector<Pulse> pulses_to_try(const frontend::Graph& graph, const Staging& st
         return {{}};
     }
     if (const auto given = graph.settings.steps_per_row; given && !staging.has_time) {
-        const int gap = staging.pulsed ? std::min(demands.gap_for(*given * 2 / 3), *given * 2 / 5) : demands.gap_steps;
+        const int gap =
+            staging.pulsed ? std::min(demands.gap_for(*given * 2 / 3), *given * 2 / 5) : demands.gap_steps;
         const int least_hold =
             staging.pulsed ? std::min(demands.least_hold_steps, 6) : demands.least_hold_steps;
         if (*given / staging.stages - gap < least_hold) {

@@ -28,7 +28,11 @@ def chance(node):
 def judge(folder, *flags):
     """One of agrees, flagged, overflowed, refused and failed, and the details."""
     text = (folder / "model.json").read_text(encoding="utf-8")
-    words = ["--data", "signal.csv", "--time", "t"] if (folder / "signal.csv").exists() else ["--data", "data.csv"]
+    words = (
+        ["--data", "signal.csv", "--time", "t"]
+        if (folder / "signal.csv").exists()
+        else ["--data", "data.csv"]
+    )
     words += ["--query", "queries.csv"]
     command = [SSPMAP, "run", "model.json", *words, *flags, "--threads", "1", "-o", "out"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600, check=False)
@@ -41,8 +45,15 @@ def judge(folder, *flags):
     overflowed = [f"{name} ({node['op']})" for name, node in summary["nodes"].items() if node["overflows"]]
     if overflowed:
         return "overflowed", " ".join(overflowed)
-    beyond = {name: output for name, output in summary["outputs"].items() if (output["largest_error"] or 0) > 1.5 * output["tolerance"] + chance(nodes[name])}
-    details = " ".join(f"{name} ({nodes[name]['op']}) {output['largest_error']:.3f}/{output['tolerance']:.3f}" for name, output in beyond.items())
+    beyond = {
+        name: output
+        for name, output in summary["outputs"].items()
+        if (output["largest_error"] or 0) > 1.5 * output["tolerance"] + chance(nodes[name])
+    }
+    details = " ".join(
+        f"{name} ({nodes[name]['op']}) {output['largest_error']:.3f}/{output['tolerance']:.3f}"
+        for name, output in beyond.items()
+    )
     if not all(output["flagged"] for output in beyond.values()):
         return "failed", f"not flagged: {details}"
     return "flagged" if beyond else "agrees", details
@@ -60,5 +71,11 @@ if __name__ == "__main__":
             verdict, details = judge(folder, *flags_for(int(folder.name)))
             tally[verdict] += 1
             if verdict != "agrees":
-                print(folder.name, *flags_for(int(folder.name))[1:], verdict, details.replace("\n", " ")[:250], flush=True)
+                print(
+                    folder.name,
+                    *flags_for(int(folder.name))[1:],
+                    verdict,
+                    details.replace("\n", " ")[:250],
+                    flush=True,
+                )
     print(dict(tally))

@@ -45,7 +45,9 @@ def test_a_conditional_follows_the_kernel_estimate(tmp_path, target, limit):
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_condition_without_support_is_left_empty(tmp_path, target):
     x, y = mixture(4, 60)
-    result = run_model(tmp_path, models.conditional_model(), {"x": x, "y": 0.3 * y}, {"y": [0.15, 0.9]}, target)
+    result = run_model(
+        tmp_path, models.conditional_model(), {"x": x, "y": 0.3 * y}, {"y": [0.15, 0.9]}, target
+    )
     table = result.table("p")
     assert np.isfinite(table["density"][table["reading"] == 0]).all()
     assert not np.isfinite(table["density"][table["reading"] == 1]).any()
@@ -55,7 +57,9 @@ def test_a_condition_without_support_is_left_empty(tmp_path, target):
 def test_the_order_of_queries_does_not_matter(tmp_path, target):
     x, y = mixture(5, 60)
     given = np.quantile(y, [0.2, 0.5, 0.8, 0.8, 0.2, 0.5])
-    found = run_model(tmp_path, models.conditional_model(), {"x": x, "y": y}, {"y": given}, target).densities("p")
+    found = run_model(tmp_path, models.conditional_model(), {"x": x, "y": y}, {"y": given}, target).densities(
+        "p"
+    )
     assert l1(found[:3], found[[4, 5, 3]]).max() < 0.035
 
 
@@ -72,7 +76,9 @@ def test_binding_is_circular_convolution(tmp_path, target, dimensions):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_silent_operand_gives_zero(tmp_path, target):
-    result = run_model(tmp_path, models.bind_model(64), query={"a": [1.0, np.nan], "b": [2.0, 3.0]}, target=target)
+    result = run_model(
+        tmp_path, models.bind_model(64), query={"a": [1.0, np.nan], "b": [2.0, 3.0]}, target=target
+    )
     assert np.linalg.norm(result.columns("ab")[1]) < 0.02
 
 
@@ -96,6 +102,8 @@ def test_operands_from_paths_of_unequal_depth_meet_in_one_row(tmp_path, target):
 def test_the_rate_level_has_no_spikes_and_little_error(tmp_path, target):
     x, y = mixture(7, 60)
     given = np.quantile(y, [0.3, 0.7])
-    result = run_model(tmp_path, models.conditional_model(), {"x": x, "y": y}, {"y": given}, target, ["--level", "rate"])
+    result = run_model(
+        tmp_path, models.conditional_model(), {"x": x, "y": y}, {"y": given}, target, ["--level", "rate"]
+    )
     assert l1(result.densities("p"), models.conditional_estimate(x, y, given)).mean() < 0.05
     assert result.summary["spikes"] == 0

@@ -11,7 +11,10 @@ TIMED = ["--time", "t", "--every", "1"]
 
 def function_model(expressions, inputs, **overrides):
     value = {"op": "value", "column": list("ab"[:inputs]), "range": [[-1, 1]] * inputs}
-    return {"nodes": {"x": value, "y": {"op": "function", "of": "x", "expr": expressions} | overrides}, "outputs": ["y"]}
+    return {
+        "nodes": {"x": value, "y": {"op": "function", "of": "x", "expr": expressions} | overrides},
+        "outputs": ["y"],
+    }
 
 
 def dynamics_model(expressions, state, start, **overrides):
@@ -42,7 +45,14 @@ def test_a_fixed_neuron_count_is_kept_and_more_neurons_do_better(tmp_path, targe
     a = np.linspace(-1, 1, 41)
     errors = []
     for neurons in (8, 32, 400):
-        result = run_model(tmp_path, function_model(["sin(4 * x0)"], 1, neurons=neurons), {"a": a}, None, target, ["--every", "1"])
+        result = run_model(
+            tmp_path,
+            function_model(["sin(4 * x0)"], 1, neurons=neurons),
+            {"a": a},
+            None,
+            target,
+            ["--every", "1"],
+        )
         assert neurons <= result.summary["neurons"] <= neurons + 2
         errors.append(rms(result.columns("y")[:, 0] - np.sin(4 * a)))
     assert errors[0] > 2 * errors[1] > 4 * errors[2]
@@ -50,7 +60,9 @@ def test_a_fixed_neuron_count_is_kept_and_more_neurons_do_better(tmp_path, targe
 
 def test_a_timed_reading_belongs_to_the_end_of_its_row(tmp_path, target):
     a = np.random.default_rng(2).uniform(-1, 1, 20)
-    found = run_model(tmp_path, function_model(["x0^2"], 1), {"t": np.arange(20) / 5, "a": a}, None, target, TIMED)
+    found = run_model(
+        tmp_path, function_model(["x0^2"], 1), {"t": np.arange(20) / 5, "a": a}, None, target, TIMED
+    )
     assert rms(found.columns("y")[:, 0] - a**2) < 0.01
 
 
@@ -63,7 +75,9 @@ def test_an_integrator_adds_up_and_holds(tmp_path, target):
 
 
 def test_a_state_stays_in_its_range(tmp_path, target):
-    t, x = run_dynamics(tmp_path, target, dynamics_model(["u0"], [[-1, 1]], [0]), 5, lambda t: np.where(t < 4, 1.0, -1.0))
+    t, x = run_dynamics(
+        tmp_path, target, dynamics_model(["u0"], [[-1, 1]], [0]), 5, lambda t: np.where(t < 4, 1.0, -1.0)
+    )
     assert x[t == 4, 0] == pytest.approx(1, abs=0.1)
     assert x[-1, 0] == pytest.approx(0, abs=0.1)
 
@@ -76,7 +90,9 @@ def test_an_oscillator_keeps_its_frequency_and_size(tmp_path, target):
 
 def test_the_lorenz_attractor_has_its_known_statistics(tmp_path, target):
     expressions = ["10 * (x1 - x0)", "x0 * (28 - x2) - x1", "x0 * x1 - 8 / 3 * x2"]
-    _, x = run_dynamics(tmp_path, target, dynamics_model(expressions, [[-25, 25], [-32, 32], [0, 55]], [1, 1, 20]), 40)
+    _, x = run_dynamics(
+        tmp_path, target, dynamics_model(expressions, [[-25, 25], [-32, 32], [0, 55]], [1, 1, 20]), 40
+    )
     assert x[200:, 2].mean() == pytest.approx(23.55, abs=0.6)
     assert x[200:].std(axis=0) == pytest.approx([7.92, 9.01, 8.62], rel=0.1)
 
@@ -102,7 +118,11 @@ def path_model(spaces, start, speed, **fields):
     return {
         "spaces": spaces,
         "nodes": {
-            "velocity": {"op": "value", "column": [f"v{name}" for name in names], "range": [[-speed, speed]] * len(names)},
+            "velocity": {
+                "op": "value",
+                "column": [f"v{name}" for name in names],
+                "range": [[-speed, speed]] * len(names),
+            },
             "place": {"op": "integrate", "of": "velocity", "space": names, "start": start} | fields,
             "where": {"op": "decode", "of": "place", "over": names},
         },
@@ -117,7 +137,9 @@ def test_a_path_is_integrated(tmp_path, target):
     velocity = np.diff(path, axis=0) / np.diff(t)[:, None]
     side = {"range": [0, 1], "length_scale": 0.12}
     model = path_model({"x": side, "y": side}, list(path[0]), 1)
-    result = run_model(tmp_path, model, {"t": t[:-1], "vx": velocity[:, 0], "vy": velocity[:, 1]}, None, target, TIMED)
+    result = run_model(
+        tmp_path, model, {"t": t[:-1], "vx": velocity[:, 0], "vy": velocity[:, 1]}, None, target, TIMED
+    )
     assert np.linalg.norm(result.columns("where") - path[1:], axis=1).mean() < 0.01
     assert result.summary["neurons"] <= 6000
 
@@ -125,7 +147,9 @@ def test_a_path_is_integrated(tmp_path, target):
 def test_a_heading_wraps_round(tmp_path, target):
     model = path_model({"a": {"range": [0, 360], "length_scale": 30, "periodic": True}}, [300], 200)
     t = np.arange(50) / 10
-    found = run_model(tmp_path, model, {"t": t, "va": np.full(50, 150)}, None, target, TIMED).columns("where")[:, 0]
+    found = run_model(tmp_path, model, {"t": t, "va": np.full(50, 150)}, None, target, TIMED).columns(
+        "where"
+    )[:, 0]
     assert np.abs((found - 300 - 150 * (t + 0.1) + 180) % 360 - 180).max() < 12
 
 

@@ -1,4 +1,4 @@
-"""Symbols, marginals, information, sampling, forgetting and learning on the chips, against direct estimates."""
+"""Symbols, marginals, information, sampling, forgetting and learning, against direct estimates."""
 
 import numpy as np
 import pytest
@@ -32,7 +32,9 @@ def test_penguin_species_follow_the_kernel_classifier(tmp_path, target):
     query = {"bill_length_mm": length, "bill_depth_mm": depth}
     result = run_model(tmp_path, ROOT / "examples/penguins_species.json", file, query, target)
     near = kernel(length, birds["bill_length_mm"], 2.5) * kernel(depth, birds["bill_depth_mm"], 1)
-    expected = np.stack([near[:, birds["species"] == name].sum(axis=1) for name in ("Adelie", "Chinstrap", "Gentoo")], 1)
+    expected = np.stack(
+        [near[:, birds["species"] == name].sum(axis=1) for name in ("Adelie", "Chinstrap", "Gentoo")], 1
+    )
     assert l1(result.densities("p"), expected).mean() < 0.08
 
 
@@ -44,7 +46,9 @@ def test_marginals_boxes_and_expectations(tmp_path, target):
         "box": {"op": "probability", "of": "joint", "box": {"x": [0, 0.5], "y": [0.4, 1]}},
         "mean": {"op": "expectation", "of": "joint", "over": ["x", "y"], "expr": ["x0 * x1"]},
     }
-    result = run_model(tmp_path, models.joint_model(nodes, ["p", "box", "mean"], SCALES), {"x": x, "y": y}, target=target)
+    result = run_model(
+        tmp_path, models.joint_model(nodes, ["p", "box", "mean"], SCALES), {"x": x, "y": y}, target=target
+    )
     joint = kernel(GRID, x, SCALES[0]) @ kernel(GRID, y, SCALES[1]).T
     joint /= joint.sum()
     assert l1(result.densities("p")[0], joint.sum(axis=1)) < 0.03
@@ -61,9 +65,15 @@ def test_entropy_and_mutual_information(tmp_path, target):
         "hx": {"op": "entropy", "of": "px"},
         "i": {"op": "mutual_information", "of": "p"},
     }
-    result = run_model(tmp_path, models.joint_model(nodes, ["h", "hx", "i"], SCALES), {"x": x, "y": y}, target=target)
+    result = run_model(
+        tmp_path, models.joint_model(nodes, ["h", "hx", "i"], SCALES), {"x": x, "y": y}, target=target
+    )
     joint = kernel(GRID, x, SCALES[0]) @ kernel(GRID, y, SCALES[1]).T
-    h, hx, hy = entropy(joint, GRID[1] ** 2), entropy(joint.sum(axis=1), GRID[1]), entropy(joint.sum(axis=0), GRID[1])
+    h, hx, hy = (
+        entropy(joint, GRID[1] ** 2),
+        entropy(joint.sum(axis=1), GRID[1]),
+        entropy(joint.sum(axis=0), GRID[1]),
+    )
     found = [result.columns(name)[0, 0] for name in ("h", "hx", "i")]
     assert found == pytest.approx([h, hx, hx + hy - h], abs=0.05)
 
@@ -171,7 +181,11 @@ def test_twenty_places_are_learned_saved_and_reloaded(tmp_path, target):
     places = np.random.default_rng(16).uniform(0, 1, (20, 2))
     data = {"name": names, "x": places[:, 0], "y": places[:, 1]}
     weights = tmp_path / "weights"
-    learned = run_model(tmp_path, association_model(20), data, {"name": names}, target, ["--save-weights", weights])
-    reloaded = run_model(tmp_path, association_model(20), None, {"name": names}, target, ["--load-weights", weights])
+    learned = run_model(
+        tmp_path, association_model(20), data, {"name": names}, target, ["--save-weights", weights]
+    )
+    reloaded = run_model(
+        tmp_path, association_model(20), None, {"name": names}, target, ["--load-weights", weights]
+    )
     for result in (learned, reloaded):
         assert np.linalg.norm(result.columns("where") - places, axis=1).max() < 0.02

@@ -15,7 +15,9 @@ OPERANDS = dict(zip("ab", np.random.default_rng(0).uniform(-5, 5, (2, 6)), stric
 def density_error(folder, target, tolerance, seed):
     x, _ = mixture(seed, 40 + seed % 7 * 90)
     length_scale = 0.03 + seed % 4 * 0.02
-    result = run_model(folder, models.density_model(length_scale=length_scale, tolerance=tolerance), {"x": x}, target=target)
+    result = run_model(
+        folder, models.density_model(length_scale=length_scale, tolerance=tolerance), {"x": x}, target=target
+    )
     return l1(result.densities("p")[0], kernel(np.linspace(0, 1, 128), x, length_scale).sum(axis=1))
 
 
@@ -44,7 +46,12 @@ def error_ratios(folder, target, first_seed=100):
         ]
         for tolerance in tolerances
     ]
-    return np.array([measure(folder, target, tolerance, seed) / tolerance for seed, (measure, tolerance) in enumerate(cases, first_seed)])
+    return np.array(
+        [
+            measure(folder, target, tolerance, seed) / tolerance
+            for seed, (measure, tolerance) in enumerate(cases, first_seed)
+        ]
+    )
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -59,7 +66,9 @@ def test_a_looser_tolerance_costs_less(tmp_path, target):
     x, y = mixture(1, 60)
     rows = {"x": x, "y": y}, {"y": np.quantile(y, np.linspace(0.2, 0.8, 6))}
     energies = [
-        run_model(tmp_path, models.conditional_model(length_scales=(0.1, 0.1), tolerance=tolerance), *rows, target).summary["energy_joules"]
+        run_model(
+            tmp_path, models.conditional_model(length_scales=(0.1, 0.1), tolerance=tolerance), *rows, target
+        ).summary["energy_joules"]
         for tolerance in (0.02, 0.04, 0.08, 0.16)
     ]
     assert all(np.diff(energies) < 0), energies
@@ -71,13 +80,17 @@ def test_a_tolerance_out_of_reach_is_refused_with_one_that_is_not(tmp_path):
     message = run(SSPMAP, "compile", file, "-o", tmp_path / "chip", status=2).stderr
     assert "model.json:1:" in message
     best = float(message.split("the best is ")[1].split()[0])
-    assert models.bind_error(tmp_path, models.bind_model(32, tolerance=best), OPERANDS, "loihi")[1] < 1.5 * best
+    assert (
+        models.bind_error(tmp_path, models.bind_model(32, tolerance=best), OPERANDS, "loihi")[1] < 1.5 * best
+    )
 
 
 @pytest.mark.parametrize("target", ["loihi", "spinnaker"])
 def test_a_four_bit_build_blames_rounding(tmp_path, target):
     wide, narrow = (
-        run_model(tmp_path, models.bind_model(64), query=OPERANDS, target=target, flags=["--weight-bits", bits]).summary
+        run_model(
+            tmp_path, models.bind_model(64), query=OPERANDS, target=target, flags=["--weight-bits", bits]
+        ).summary
         for bits in (8, 4)
     )
     causes = ("dimension", "decoding", "spike_noise", "rounding")

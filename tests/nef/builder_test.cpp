@@ -9,11 +9,13 @@ using namespace sspmap::nef;
 namespace {
 
 Phasor sent(CircuitBuilder& builder, int coefficient) {
-    return {builder.send({LineKind::RealPart, 0, coefficient}), builder.send({LineKind::ImaginaryPart, 0, coefficient}), 1};
+    return {builder.send({LineKind::RealPart, 0, coefficient}),
+            builder.send({LineKind::ImaginaryPart, 0, coefficient}), 1};
 }
 
 long products_in(const Circuit& circuit) {
-    return std::ranges::count_if(circuit.units, [](const Unit& unit) { return std::holds_alternative<unit::Product>(unit.kind); });
+    return std::ranges::count_if(
+        circuit.units, [](const Unit& unit) { return std::holds_alternative<unit::Product>(unit.kind); });
 }
 
 } // namespace
@@ -25,7 +27,8 @@ TEST_CASE("swapped and conjugate products share one unit, unless sharing is off"
         const Phasor b = sent(builder, 2);
         const Phasor product = builder.multiply(a, b, false);
         CHECK((builder.multiply(b, a, false).real == product.real) == share);
-        CHECK((builder.multiply(conjugate(a), conjugate(b), false).imaginary == -1.0 * product.imaginary) == share);
+        CHECK((builder.multiply(conjugate(a), conjugate(b), false).imaginary == -1.0 * product.imaginary) ==
+              share);
         CHECK(builder.multiply(a, conjugate(b), false).real != product.real);
         CHECK(products_in(std::move(builder).take()) == (share ? 2 : 4));
     }

@@ -18,7 +18,9 @@ class Result:
 
     def table(self, output):
         return np.atleast_1d(
-            np.genfromtxt(self.folder / f"{output}.csv", delimiter=",", names=True, dtype=None, encoding="utf-8")
+            np.genfromtxt(
+                self.folder / f"{output}.csv", delimiter=",", names=True, dtype=None, encoding="utf-8"
+            )
         )
 
     def columns(self, output):
@@ -34,7 +36,10 @@ class Result:
 
 def write_table(path, columns):
     rows = zip(*columns.values(), strict=True)
-    lines = [",".join(columns), *(",".join("NA" if cell != cell else str(cell) for cell in row) for row in rows)]
+    lines = [
+        ",".join(columns),
+        *(",".join("NA" if cell != cell else str(cell) for cell in row) for row in rows),
+    ]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
     return path
 
@@ -49,7 +54,10 @@ def run_model(folder, model, data=None, query=None, target="loihi", flags=()):
     words = []
     for flag, rows in (("data", data), ("query", query)):
         if rows is not None:
-            words += [f"--{flag}", write_table(folder / f"{flag}.csv", rows) if isinstance(rows, dict) else rows]
+            words += [
+                f"--{flag}",
+                write_table(folder / f"{flag}.csv", rows) if isinstance(rows, dict) else rows,
+            ]
     run(SSPMAP, "run", model, "--target", target, *words, *flags, "-o", folder / "out")
     summary = json.loads((folder / "out" / "summary.json").read_text(encoding="utf-8"))
     assert summary["overflows"] == 0
@@ -93,7 +101,9 @@ def density_model(low=0.0, high=1.0, length_scale=0.05, **settings):
 def joint_model(nodes, outputs, length_scales=(0.05, 0.067), **settings):
     """`joint` remembers x bound with y, and `slice` is that given a query's y."""
     return settings | {
-        "spaces": {name: {"range": [0, 1], "length_scale": h} for name, h in zip("xy", length_scales, strict=True)},
+        "spaces": {
+            name: {"range": [0, 1], "length_scale": h} for name, h in zip("xy", length_scales, strict=True)
+        },
         "nodes": {
             "a": {"op": "input", "space": "x", "column": "x"},
             "b": {"op": "input", "space": "y", "column": "y"},
