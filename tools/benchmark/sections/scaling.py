@@ -41,7 +41,7 @@ def add_row(findings: Findings, target: str, size: str, figures: Figures) -> Non
     findings.add_row(
         "scaling",
         {"Target": target, "Size": size, "Neurons": figures["neurons"], "Steps": figures["steps"]}
-        | {"CPU, s": figures["cpu_s"], "Of that compiling": figures["compile_seconds"]}
+        | {"CPU, s": figures["cpu_s"], "Compiling, wall s": figures["compile_seconds"]}
         | {"Peak, MB": figures["peak_mb"]},
     )
 
