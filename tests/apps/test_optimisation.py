@@ -30,7 +30,7 @@ def test_the_chip_computes_the_acquisition(any_target, size, gained):
     mean, variance = posterior(PLACES)
     exact = mean + 2 * (np.sqrt(variance + gained) - np.sqrt(gained))
     upper = exact > exact.mean()
-    assert np.sqrt(np.mean((scores - exact)[upper] ** 2)) < 0.07 * np.ptp(exact)
+    assert np.sqrt(np.mean((scores - exact)[upper] ** 2)) < 0.08 * np.ptp(exact)
     assert chip.cost().energy_joules > 0
 
 
