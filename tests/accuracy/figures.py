@@ -29,7 +29,9 @@ def conditional(folder, target, seed):
 
 def binding(folder, target, seed):
     a, b = np.random.default_rng(seed).uniform(-5, 5, (2, 5))
-    return models.bind_error(folder, models.bind_model(steps_per_query=200, seed=seed), {"a": a, "b": b}, target)
+    return models.bind_error(
+        folder, models.bind_model(steps_per_query=200, seed=seed), {"a": a, "b": b}, target
+    )
 
 
 def information(folder, target, seed):
@@ -51,7 +53,9 @@ def draws(folder, target, seed):
     given = np.quantile(y, [0.4])
     model = models.joint_model({"s": {"op": "sample", "of": "slice", "over": "x", "count": 1000}}, ["s"])
     result = run_model(folder, model, {"x": x, "y": y}, {"y": given}, target)
-    return result, inference.ks_distance(result.columns("s")[:, 0], models.conditional_estimate(x, y, given)[0])
+    return result, inference.ks_distance(
+        result.columns("s")[:, 0], models.conditional_estimate(x, y, given)[0]
+    )
 
 
 if __name__ == "__main__":
@@ -59,10 +63,15 @@ if __name__ == "__main__":
         for task in (density, conditional, binding, information, draws):
             cells = []
             for target in TARGETS:
-                results, errors = zip(*(task(Path(scratch), target, seed) for seed in range(500, 505)), strict=True)
+                results, errors = zip(
+                    *(task(Path(scratch), target, seed) for seed in range(500, 505)), strict=True
+                )
                 neurons = max(result.summary["neurons"] for result in results)
                 cells.append(f"{np.median(errors):.2g} ({max(errors):.2g}), {neurons:,}")
             print("|", " | ".join([task.__name__, *cells]), "|", flush=True)
         for target in TARGETS:
             ratios = error_ratios(Path(scratch), target, 600)
-            print(f"{target}: {(ratios <= 1).sum()} of {len(ratios)} within tolerance, at most {ratios.max():.2f} times it")
+            within = (ratios <= 1).sum()
+            print(
+                f"{target}: {within} of {len(ratios)} within tolerance, at most {ratios.max():.2f} times it"
+            )

@@ -15,6 +15,8 @@ def test_a_minute_of_the_rats_path_is_integrated(tmp_path, target):
     velocity = np.diff(path, axis=0) / np.diff(t)[:, None]
     side = {"range": [0, 1], "length_scale": 0.1}
     model = path_model({"x": side, "y": side}, list(path[0]), np.ceil(10 * np.abs(velocity).max()) / 10)
-    result = run_model(tmp_path, model, {"t": t[:-1], "vx": velocity[:, 0], "vy": velocity[:, 1]}, None, target, TIMED)
+    result = run_model(
+        tmp_path, model, {"t": t[:-1], "vx": velocity[:, 0], "vy": velocity[:, 1]}, None, target, TIMED
+    )
     assert np.linalg.norm(result.columns("where") - path[1:], axis=1).mean() < 0.015
     assert result.summary["neurons"] <= 6000
