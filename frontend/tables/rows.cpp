@@ -20,17 +20,6 @@ constexpr double silent = std::numeric_limits<double>::quiet_NaN();
 /// A vector saved with a few decimals has moduli a little off those that it was made with.
 constexpr double bound_slack = 1.005;
 
-const Cells* cells_of(const Node& node) {
-    return std::visit(
-        [](const auto& op) -> const Cells* {
-            if constexpr (requires { op.cells; }) {
-                return &op.cells;
-            }
-            return nullptr;
-        },
-        node.op);
-}
-
 std::vector<double> numbers_within(const Table& table, std::size_t column, Interval range,
                                    const std::string& owner, const Location& declared) {
     // An end of the range that was stored in single precision still counts as that end.
@@ -219,6 +208,17 @@ std::vector<double> intervals(const Table& table, const std::string& time_column
 }
 
 } // namespace
+
+const Cells* cells_of(const Node& node) {
+    return std::visit(
+        [](const auto& op) -> const Cells* {
+            if constexpr (requires { op.cells; }) {
+                return &op.cells;
+            }
+            return nullptr;
+        },
+        node.op);
+}
 
 Rows bind_rows(const Graph& graph, const Table& table, Source source,
                const std::optional<std::string>& time_column) {

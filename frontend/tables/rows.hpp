@@ -24,6 +24,9 @@ struct Rows {
     }
 };
 
+/// The cells that a node reads, or null if it reads none.
+[[nodiscard]] const Cells* cells_of(const Node& node);
+
 /// Checks every cell that the inputs from `source` read: its column, its type, and its range, symbols or
 /// bound. With `time_column`, also that the stamps rise.
 [[nodiscard]] Rows bind_rows(const Graph& graph, const Table& table, Source source,

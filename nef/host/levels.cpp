@@ -22,17 +22,6 @@ double digit_level(double number, const HostLine& line) {
 
 } // namespace
 
-const frontend::Cells* cells_of(const frontend::Node& node) {
-    return std::visit(
-        [](const auto& op) -> const frontend::Cells* {
-            if constexpr (requires { op.cells; }) {
-                return &op.cells;
-            }
-            return nullptr;
-        },
-        node.op);
-}
-
 bool is_silent(const frontend::Node& node, const frontend::Row* row) {
     const frontend::Cells& cells = *cells_of(node);
     return row == nullptr || row->source != cells.source || std::isnan(row->cells[cells.first_slot]);

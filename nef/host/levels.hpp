@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "frontend/machine.hpp"
+#include "frontend/tables/rows.hpp"
 #include "nef/host/line.hpp"
 
 namespace sspmap::nef {
@@ -32,9 +32,6 @@ private:
     std::vector<std::size_t> clock_lines_;
     std::vector<double> levels_;
 };
-
-/// The cells that a node reads, or null if it reads none.
-[[nodiscard]] const frontend::Cells* cells_of(const frontend::Node& node);
 
 [[nodiscard]] bool is_silent(const frontend::Node& node, const frontend::Row* row);
 

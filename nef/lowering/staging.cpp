@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/tables/rows.hpp"
+
 namespace sspmap::nef {
 namespace {
 
@@ -13,14 +15,8 @@ bool is_one_of(const frontend::Node& node) {
 }
 
 bool is_data_input(const frontend::Node& node) {
-    return std::visit(
-        [](const auto& op) {
-            if constexpr (requires { op.cells; }) {
-                return op.cells.source == frontend::Source::Data;
-            }
-            return false;
-        },
-        node.op);
+    const frontend::Cells* cells = cells_of(node);
+    return cells != nullptr && cells->source == frontend::Source::Data;
 }
 
 /// The data inputs whose silence alone makes a node zero.

@@ -100,6 +100,20 @@ Demands find_demands(const Circuit& circuit, const BuildOptions& options, Solver
         "raise it, or leave it out so that the compiler picks");
 }
 
+/// Fits the demands to a user's steps_per_query. Filters can be read before they have quite settled, at some
+/// cost in error. A short wait is all delays, and cannot be cut.
+Demands within_query_steps(const frontend::Graph& graph, Demands demands) {
+    if (const auto given = graph.settings.steps_per_query) {
+        const int least_settle = std::max(demands.settle_steps / 2, std::min(demands.settle_steps, 20));
+        const int spare = *given - demands.period_steps;
+        if (spare < least_settle) {
+            refuse_steps(graph, "steps_per_query", *given, least_settle + demands.period_steps);
+        }
+        demands.settle_steps = std::clamp(spare * 2 / 3, least_settle, demands.settle_steps);
+    }
+    return demands;
+}
+
 /// From `least` upwards, each about half as long again.
 std::vector<int> ladder(int least, int most, int multiple = 1) {
     std::vector<int> steps;
@@ -136,9 +150,6 @@ std::vector<Pulse> pulses_to_try(const frontend::Graph& graph, const Staging& st
 
 std::vector<int> windows_to_try(const frontend::Graph& graph, const Demands& demands) {
     if (const auto given = graph.settings.steps_per_query) {
-        if (*given < demands.settle_steps + demands.period_steps) {
-            refuse_steps(graph, "steps_per_query", *given, demands.settle_steps + demands.period_steps);
-        }
         return {*given - demands.settle_steps};
     }
     std::vector<int> windows = ladder(demands.least_window_steps, 1200);
@@ -167,7 +178,8 @@ public:
     Search(const frontend::Graph& graph, const Circuit& circuit, const BuildOptions& options, Solver& solver,
            std::span<const double> allowed)
         : graph_(graph), circuit_(circuit), options_(options), solver_(solver),
-          demands_(find_demands(circuit, options, solver)), model_(circuit, allowed) {}
+          demands_(within_query_steps(graph, find_demands(circuit, options, solver))),
+          model_(circuit, allowed) {}
 
     struct Candidate {
         Pulse pulse;

@@ -74,6 +74,13 @@ def test_binding_is_circular_convolution(tmp_path, target, dimensions):
     assert result.summary["cores"] <= (4 if target == "spinnaker" else 8)
 
 
+def test_a_short_query_costs_some_accuracy(tmp_path):
+    query = dict(zip("ab", np.random.default_rng(0).uniform(-5, 5, (2, 6)), strict=True))
+    result, error = models.bind_error(tmp_path, models.bind_model(64, steps_per_query=50), query, "loihi")
+    assert result.summary["steps"] == 6 * 50
+    assert error < 0.15
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_silent_operand_gives_zero(tmp_path, target):
     result = run_model(

@@ -20,18 +20,6 @@ bool Job::has(frontend::Source source) const {
     return std::ranges::find(tables, source, &JobTable::source) != tables.end();
 }
 
-const frontend::Cells* cells_of(const frontend::Node& node) {
-    return std::visit(
-        [](const auto& op) -> const frontend::Cells* {
-            if constexpr (requires { op.cells; }) {
-                return &op.cells;
-            } else {
-                return nullptr;
-            }
-        },
-        node.op);
-}
-
 const frontend::Node* first_reader(const frontend::Graph& graph, frontend::Source source) {
     const auto found = std::ranges::find_if(graph.nodes, [source](const frontend::Node& node) {
         const frontend::Cells* cells = cells_of(node);

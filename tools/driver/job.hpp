@@ -29,9 +29,6 @@ struct Job {
 /// The first node that reads rows from a source, or null.
 [[nodiscard]] const frontend::Node* first_reader(const frontend::Graph& graph, frontend::Source source);
 
-/// The cells that a node reads, or null.
-[[nodiscard]] const frontend::Cells* cells_of(const frontend::Node& node);
-
 /// A table in which every cell has been checked against a model.
 struct CheckedTable {
     frontend::Table table;
