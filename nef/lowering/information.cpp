@@ -78,6 +78,7 @@ Outlet information_outlet(Context& context) {
     const unit::Flow offset_flow{.speed = 0.008, .stiffness = 0.03, .reach = 1.1, .neurons = 96};
     const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
     std::vector<Sum> values;
+    values.reserve(grid.size());
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
         values.push_back(field.at(grid.point(cell)) - largest_offset * offset);
     }
