@@ -71,7 +71,7 @@ void draw_node(Svg& svg, const frontend::Graph& graph, frontend::NodeId id, cons
                const Parts& parts) {
     const frontend::Node& node = graph.nodes[id];
     const bool is_output = std::ranges::find(graph.outputs, id) != graph.outputs.end();
-    const frontend::Cells* cells = driver::cells_of(node);
+    const frontend::Cells* cells = cells_of(node);
     std::string kind = frontend::op_name(node.op);
     kind += cells == nullptr ? "" : cells->source == frontend::Source::Data ? ", from data" : ", from query";
     kind += is_output ? ", output" : "";
