@@ -10,6 +10,9 @@ namespace {
 /// Evens out bursts, which a neuron that fires once a step would clip.
 constexpr double bank_pole = 2.0 / 3;
 
+/// Past this share of its levels, an accumulator's slower neurons fall silent.
+constexpr double linear_share = 0.93;
+
 /// On and off neurons that share an input. They rest at half their top rate, since a neuron that fell silent
 /// would lose its part of a spike. Unequal gains keep them from firing in step.
 Design pair_design(int levels, double pole, double input_gain, double input_bound) {
@@ -105,11 +108,11 @@ int FilteredFabric::gate_levels(const unit::Flow& flow, int levels) const {
 Grades FilteredFabric::list_grades(const unit::Flow& flow) {
     Grades grades;
     for (const int levels : {1, 2, 4, 8, 16, 24, 48}) {
-        grades.push_back(
-            {.cost = 2.0 * (2 * levels + 4 * gate_levels(flow, levels)),
-             .error = {.rounding = weight_variance(),
-                       .spike_power = bank_spike_power(levels, 1) * std::pow(flow.reach / levels, 2)},
-             .levels = levels});
+        grades.push_back({.cost = 2.0 * (2 * levels + 4 * gate_levels(flow, levels)),
+                          .error = {.rounding = weight_variance(),
+                                    .spike_power = bank_spike_power(levels, 1) *
+                                                   std::pow(flow.reach / (linear_share * levels), 2)},
+                          .levels = levels});
     }
     return within_count(std::move(grades), flow.neurons);
 }
@@ -117,7 +120,7 @@ Grades FilteredFabric::list_grades(const unit::Flow& flow) {
 Fabric::Block FilteredFabric::place(const unit::Flow& flow, const Grade& grade) {
     const int levels = gate_levels(flow, grade.levels);
     const double gate_spikes = fill * levels;
-    const double spikes = grade.levels / flow.reach;
+    const double spikes = linear_share * grade.levels / flow.reach;
     const Block gate = gated_bank(levels);
     const Block total = filtered_bank(grade.levels, "integrator", 1);
     const Signal derivative = 1 / gate_spikes * gate.outputs[0];

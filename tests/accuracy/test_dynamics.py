@@ -82,6 +82,14 @@ def test_a_state_stays_in_its_range(tmp_path, target):
     assert x[-1, 0] == pytest.approx(0, abs=0.1)
 
 
+@pytest.mark.parametrize("neurons", [{}, {"neurons": 30}])
+@pytest.mark.parametrize("rate", [18, 37, 74])
+def test_a_fast_decay_is_stable(tmp_path, target, rate, neurons):
+    model = dynamics_model([f"{rate} * (u0 - x0)"], [[-1, 1]], [0], **neurons)
+    t, x = run_dynamics(tmp_path, target, model, 3, lambda t: np.full_like(t, 0.6))
+    assert np.abs(x[t > 0.5, 0] - 0.6).max() < 0.08
+
+
 def test_an_oscillator_keeps_its_frequency_and_size(tmp_path, target):
     model = dynamics_model(["-2 * _pi * x1", "2 * _pi * x0"], [[-1, 1]] * 2, [0.8, 0])
     t, x = run_dynamics(tmp_path, target, model, 5)
