@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <random>
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "frontend/support/descriptor.hpp"
@@ -42,12 +44,13 @@ std::string read_file(const std::filesystem::path& file, std::size_t most_bytes)
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent)
     : path_(std::filesystem::absolute(parent)),
       will_(std::make_unique<LastWill>(R"([ -z "$told" ] || rm -rf -- "$1/$told")", path_.string())) {
-    std::string pattern = path_ / ".sspmap-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) {
+    // The name is told before the folder exists, so that a kill between the two leaves nothing behind.
+    std::random_device entropy;
+    path_ /= fmt::format(".sspmap-{:08x}{:08x}", entropy(), entropy());
+    will_->tell(path_.filename());
+    if (mkdir(path_.c_str(), S_IRWXU) != 0) {
         throw_file_error(errno, parent, "write there");
     }
-    path_ = pattern;
-    will_->tell(path_.filename());
 }
 
 TemporaryFolder::~TemporaryFolder() {
