@@ -198,7 +198,9 @@ std::string plot(std::span<const Figure> figures, const std::string& source, con
             const std::string axis = axis_line(figure.x, columns);
             text += dim(std::string(label_width, ' ') + rule + (paired ? " " + rule : "")) + "\n";
             const std::string second_axis = paired ? gap + axis : "";
-            text += margin + dim(axis + second_axis) + "\n";
+            text += margin;
+            text += dim(axis + second_axis);
+            text += '\n';
         }
     }
     return text;
