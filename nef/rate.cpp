@@ -14,7 +14,7 @@ constexpr double full_weight = unit::Recall::full_weight;
 class RateDevice final : public Device {
 public:
     explicit RateDevice(std::shared_ptr<const RateModel> model)
-        : model_(std::move(model)), wires_(model_->circuit.wires) {
+        : model_(std::move(model)), wires_(model_->circuit.unit_of_wire.size()) {
         std::size_t inputs = 0;
         for (const Unit& unit : model_->circuit.units) {
             inputs += unit.inputs.size();

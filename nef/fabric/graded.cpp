@@ -82,31 +82,24 @@ Signal GradedFabric::shifted(ChannelId wide) {
 }
 
 /// y = (7 y + spikes) / 8. The small shift keeps the weights on spikes within what a synapse can hold.
-Signal GradedFabric::smoothed(const Signal& spikes) {
-    std::vector<std::pair<ChannelId, double>> key;
-    double scale = 0;
-    for (const Term& term : spikes) {
-        key.emplace_back(term.channel, term.weight / spikes[0].weight);
-        scale = std::max(scale, std::abs(term.weight));
-    }
-    scale = std::copysign(scale, spikes[0].weight);
-    Signal& smooth = smoothed_[key];
+Signal GradedFabric::smoothed(ChannelId spikes) {
+    Signal& smooth = smoothed_[spikes];
     if (smooth.empty()) {
         const DesignId design =
             wiring_.design("smoother", {}, [] { return shifting_design(narrow_one, 3, 1 / narrow_one); });
         const EnsembleId ensemble = add_graded(design, 1 / narrow_one, false);
         wiring_.loop(ensemble, 7 * wiring_.output(ensemble));
-        wiring_.feed(ensemble, {within_fan_in(1 / scale * spikes, most_graded_senders), tick_, tick_}, 7, 48);
+        wiring_.feed(ensemble, {Signal{{spikes, 0, 1}}, tick_, tick_}, 7, 48);
         smooth = wiring_.output(ensemble);
     }
-    return scale * smooth;
+    return smooth;
 }
 
 Signal GradedFabric::narrowed(const Signal& signal) {
     Signal narrow;
     for (const Term& term : signal) {
         const Wiring::Channel channel = wiring_.channel(term.channel);
-        narrow = std::move(narrow) + (channel.payload_unit == 0 ? smoothed({term})
+        narrow = std::move(narrow) + (channel.payload_unit == 0 ? term.weight * smoothed(term.channel)
                                       : channel.wide            ? term.weight * shifted(term.channel)
                                                                 : Signal{term});
     }

@@ -44,7 +44,7 @@ private:
     /// The same value from channels of 11 bits: wide ones are shifted down, and spikes are smoothed.
     [[nodiscard]] Signal narrowed(const Signal& signal);
     [[nodiscard]] Signal shifted(ChannelId wide);
-    [[nodiscard]] Signal smoothed(const Signal& spikes);
+    [[nodiscard]] Signal smoothed(ChannelId spikes);
     /// The same value from one channel on which 1 is `payloads`.
     [[nodiscard]] Signal rescaled(const Signal& signal, double payloads);
 
@@ -53,7 +53,7 @@ private:
 
     Signal tick_;
     std::map<ChannelId, Signal> shifted_;
-    std::map<std::vector<std::pair<ChannelId, double>>, Signal> smoothed_;
+    std::map<ChannelId, Signal> smoothed_;
 };
 
 } // namespace sspmap::nef

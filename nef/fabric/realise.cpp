@@ -24,7 +24,7 @@ bool takes_in_rows(const UnitKind& kind) {
 } // namespace
 
 Realisation Fabric::realise(const Circuit& circuit, std::span<const std::size_t> choices) {
-    Realisation result{.wires = std::vector<Signal>(circuit.wires)};
+    Realisation result{.wires = std::vector<Signal>(circuit.unit_of_wire.size())};
     for (const Unit& unit : circuit.units) {
         if (const auto* send = std::get_if<unit::Send>(&unit.kind)) {
             result.lines.push_back(send->line);

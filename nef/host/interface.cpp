@@ -199,10 +199,6 @@ Interface load_interface(const FolderReader& folder, const frontend::Graph& grap
     return interface;
 }
 
-std::size_t line_count(const Interface& interface) {
-    return interface.lines.size();
-}
-
 std::vector<std::string> host_work(const frontend::Graph& graph, const Interface& interface) {
     std::vector<std::string> jobs;
     std::vector<int> lines(graph.nodes.size());

@@ -30,8 +30,6 @@ struct Interface {
 void save_interface(const Interface& interface, FolderWriter& folder);
 [[nodiscard]] Interface load_interface(const FolderReader& folder, const frontend::Graph& graph);
 
-[[nodiscard]] std::size_t line_count(const Interface& interface);
-
 /// What the host computes for this model, one short line for each job.
 [[nodiscard]] std::vector<std::string> host_work(const frontend::Graph& graph, const Interface& interface);
 

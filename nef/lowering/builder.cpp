@@ -40,9 +40,8 @@ CircuitBuilder::CircuitBuilder(bool share_units) : share_units_(share_units) {
 }
 
 WireId CircuitBuilder::append_unit(const UnitKind& kind, std::vector<Sum> inputs, std::size_t outputs) {
-    const auto first = static_cast<WireId>(circuit_.wires);
-    circuit_.wires += outputs;
-    unit_of_wire_.resize(circuit_.wires, circuit_.units.size());
+    const auto first = static_cast<WireId>(circuit_.unit_of_wire.size());
+    circuit_.unit_of_wire.resize(first + outputs, circuit_.units.size());
     circuit_.units.push_back({kind, owner, std::move(inputs), first, outputs});
     return first;
 }
@@ -64,7 +63,7 @@ std::vector<Sum> CircuitBuilder::add(const UnitKind& kind, std::vector<Sum> inpu
 }
 
 bool CircuitBuilder::is_line(const Tap& tap) const {
-    return std::holds_alternative<unit::Send>(circuit_.units[unit_of_wire_[tap.wire]].kind);
+    return std::holds_alternative<unit::Send>(circuit_.units[circuit_.unit_of_wire[tap.wire]].kind);
 }
 
 std::vector<Sum> CircuitBuilder::product(std::vector<Sum> operands, bool pulsed) {
@@ -143,7 +142,7 @@ std::vector<Sum> CircuitBuilder::open_loop(const UnitKind& kind, std::size_t out
 }
 
 void CircuitBuilder::close_loop(const Sum& output, const UnitKind& kind, std::vector<Sum> inputs) {
-    Unit& unit = circuit_.units[unit_of_wire_[output.front().wire]];
+    Unit& unit = circuit_.units[circuit_.unit_of_wire[output.front().wire]];
     unit.kind = kind;
     unit.inputs = std::move(inputs);
 }

@@ -43,7 +43,6 @@ private:
     WireId append_unit(const UnitKind& kind, std::vector<Sum> inputs, std::size_t outputs);
 
     Circuit circuit_;
-    std::vector<std::size_t> unit_of_wire_;
     std::set<Sum> binary_;
     bool share_units_;
     std::map<std::pair<std::vector<Sum>, UnitKind>, WireId> known_;

@@ -5,12 +5,7 @@
 namespace sspmap::nef {
 
 void drop_unread_units(Circuit& circuit) {
-    std::vector<std::size_t> unit_of(circuit.wires);
-    for (std::size_t index = 0; index < circuit.units.size(); ++index) {
-        const Unit& unit = circuit.units[index];
-        std::fill_n(unit_of.begin() + unit.first_output, unit.outputs, index);
-    }
-
+    std::vector<std::size_t>& unit_of = circuit.unit_of_wire;
     std::vector<bool> live(circuit.units.size());
     std::vector<std::size_t> unvisited;
     const auto reach = [&](const std::vector<Sum>& sums) {
@@ -33,6 +28,10 @@ void drop_unread_units(Circuit& circuit) {
         reach(circuit.units[index].inputs);
     }
     std::erase_if(circuit.units, [&](const Unit& unit) { return !live[unit_of[unit.first_output]]; });
+    for (std::size_t index = 0; index < circuit.units.size(); ++index) {
+        const Unit& unit = circuit.units[index];
+        std::fill_n(unit_of.begin() + unit.first_output, unit.outputs, index);
+    }
 }
 
 } // namespace sspmap::nef

@@ -109,7 +109,7 @@ struct Outlet {
 /// A model as a signal-flow graph, before any neuron is chosen.
 struct Circuit {
     std::vector<Unit> units;
-    std::size_t wires = 0;
+    std::vector<std::size_t> unit_of_wire; ///< an index into `units`; meaningless for a dropped unit's wires
     std::vector<Outlet> outlets;
     Staging staging;
 };

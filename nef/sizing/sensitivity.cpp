@@ -76,17 +76,12 @@ void Sensitivity::add(const Sensitivity& other, double factor) {
 }
 
 SensitivityTracer::SensitivityTracer(const Circuit& circuit)
-    : circuit_(circuit), unit_of_wire_(circuit.wires), wires_(circuit.wires), units_(circuit.units.size()),
-      reached_(circuit.units.size()) {
-    for (std::size_t index = 0; index < circuit.units.size(); ++index) {
-        const Unit& unit = circuit.units[index];
-        std::fill_n(unit_of_wire_.begin() + unit.first_output, unit.outputs, index);
-    }
-}
+    : circuit_(circuit), wires_(circuit.unit_of_wire.size()), units_(circuit.units.size()),
+      reached_(circuit.units.size()) {}
 
 void SensitivityTracer::add_to_wire(WireId wire, const Sensitivity& added, double factor) {
     wires_[wire].add(added, factor);
-    reached_[unit_of_wire_[wire]] = 1;
+    reached_[circuit_.unit_of_wire[wire]] = 1;
 }
 
 void SensitivityTracer::visit(std::size_t index, bool first_pass) {

@@ -33,7 +33,6 @@ private:
     void visit(std::size_t index, bool first_pass);
 
     const Circuit& circuit_;
-    std::vector<std::size_t> unit_of_wire_;
     // All zero between calls:
     std::vector<Sensitivity> wires_;
     std::vector<Sensitivity> units_;

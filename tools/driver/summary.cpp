@@ -75,7 +75,7 @@ Json describe_host(const RunResult& result) {
     const bool has_host = result.level != Level::Exact;
     return {{"work",
              has_host ? nef::host_work(program.graph(), program.interface()) : std::vector<std::string>()},
-            {"lines", has_host ? nef::line_count(program.interface()) : 0},
+            {"lines", has_host ? program.interface().lines.size() : 0},
             {"probes", has_host ? program.interface().probes : 0},
             {"messages_from_host", result.usage.messages_from_host},
             {"messages_to_host", result.usage.messages_to_host},
