@@ -12,7 +12,7 @@ find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# Each stage links only the one before it.
+# Each stage links only the one before it, and may include only what it links.
 add_subdirectory(frontend)
 add_subdirectory(nef)
 add_subdirectory(mapping)

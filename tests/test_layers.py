@@ -1,25 +1,42 @@
-"""Each stage includes only itself and the stages before it."""
+"""The build refuses a stage that includes a later one."""
 
-import re
+import shutil
+import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["frontend", "nef", "mapping", "backends", "emulator", "tools", "tests"]
+PARTS = ["cmake", "frontend", "nef", "mapping", "backends", "emulator", "tools"]
 
 
-def includes():
-    for layer in LAYERS:
-        for file in sorted((ROOT / layer).rglob("*")):
-            if file.suffix in {".c", ".cpp", ".h", ".hpp"}:
-                for name in re.findall(r'^\s*#\s*include\s*["<]([^">]+)', file.read_text(), re.MULTILINE):
-                    yield file.relative_to(ROOT), Path(name)
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("checkout")
+    for part in PARTS:
+        shutil.copytree(ROOT / part, copy / part)
+    shutil.copy(ROOT / "CMakeLists.txt", copy)
+    subprocess.run(["cmake", "-B", "build", "-G", "Ninja", "-DSSPMAP_TESTS=OFF"], cwd=copy, check=True)
+    return copy
 
 
-def test_dependencies_point_one_way():
-    own = [(file, name) for file, name in includes() if name.parts[0] in LAYERS]
-    assert len(own) > 100
-    assert [(f, n) for f, n in own if LAYERS.index(n.parts[0]) > LAYERS.index(f.parts[0])] == []
+@pytest.mark.parametrize(
+    ("include", "allowed"),
+    [
+        ('"frontend/graph.hpp"', True),
+        ('"emulator/chip.hpp"', False),
+        ("<backends/resources.hpp>", False),
+        ('"../emulator/chip.hpp"', False),
+    ],
+)
+def test_the_mapper_may_include_only_earlier_stages(checkout, include, allowed):
+    (checkout / "mapping/planted.hpp").write_text(f"#include {include}\n")
+    build = ["cmake", "--build", "build", "--target", "sspmap_mapping_includes"]
+    done = subprocess.run(build, cwd=checkout, capture_output=True, text=True)
+    assert (done.returncode == 0) == allowed, done.stdout
+    assert (f"mapping/planted.hpp includes {include[1:-1]}" in " ".join(done.stdout.split())) != allowed
 
 
-def test_no_include_climbs_out_of_its_folder():
-    assert [(file, name) for file, name in includes() if ".." in name.parts] == []
+def test_building_a_stage_runs_the_check(checkout):
+    plan = subprocess.check_output(["ninja", "-C", "build", "-t", "commands", "sspmap_mapping"], cwd=checkout)
+    assert b"-DFOLDER=mapping" in plan

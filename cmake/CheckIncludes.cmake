@@ -1,0 +1,15 @@
+# Runs at build time, in the root of the checkout. It fails if a source under FOLDER includes a file of ours
+# from outside the folders in ALLOWED.
+cmake_policy(VERSION 3.22)
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_SOURCE_DIR} ${FOLDER}/*.cpp ${FOLDER}/*.hpp)
+list(JOIN ALLOWED ", " named)
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} includes REGEX "^ *# *include *[\"<][^\">]*/")
+  foreach(include IN LISTS includes)
+    string(REGEX REPLACE "^[^\"<]*.([^\">]+).*" "\\1" header "${include}")
+    string(REGEX MATCH "^[^/]+" top "${header}")
+    if(header MATCHES "\\.\\./" OR (EXISTS ${CMAKE_SOURCE_DIR}/${header} AND NOT top IN_LIST ALLOWED))
+      message(SEND_ERROR "${source} includes ${header}, but may use only ${named}")
+    endif()
+  endforeach()
+endforeach()
