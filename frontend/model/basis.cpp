@@ -10,6 +10,7 @@
 #include "frontend/model/lattice.hpp"
 #include "frontend/model/scatter.hpp"
 #include "frontend/model/types.hpp"
+#include "frontend/support/limits.hpp"
 #include "frontend/support/text.hpp"
 
 namespace sspmap::frontend {
@@ -25,9 +26,6 @@ constexpr std::size_t most_scattered_rows = 4095;
 constexpr double lattice_advantage = 2;
 /// Past this, the user is told that the largest basis was not enough.
 constexpr double notable_error = 0.1;
-/// Spaces or stored associations, times coefficients.
-constexpr double most_stored_numbers = 1 << 26;
-constexpr double most_reading_products = 2e9;
 
 double scatter_error(const Group& group, std::size_t rows) {
     return std::min(1.0, std::sqrt(group.load / static_cast<double>(2 * rows + 1)));
@@ -93,12 +91,12 @@ Basis empty_basis(const Graph& graph, int dimensions) {
         const auto* associate = std::get_if<op::Associate>(&node.op);
         vectors +=
             associate != nullptr ? static_cast<double>(graph.spaces[associate->keys].symbols.size()) : 1;
-        if (vectors * static_cast<double>(basis.coefficients()) > most_stored_numbers) {
+        if (vectors * static_cast<double>(basis.coefficients()) > limits::coefficients) {
             throw UserError(
                 node.where,
                 fmt::format(
-                    "at {} dimensions, the model is past the limit of {:.0f} coefficients in all its vectors",
-                    dimensions, most_stored_numbers),
+                    "at {} dimensions, the model is past the limit of {} coefficients in all its vectors",
+                    dimensions, limits::coefficients),
                 "use fewer dimensions, nodes or keys");
         }
     }
@@ -125,12 +123,12 @@ void require_readable(const Graph& graph) {
         for (const double count : reading_points(graph, node.op)) {
             points = on_lattice(graph, over) ? std::max(points, count) : points * count;
         }
-        if (points * static_cast<double>(graph.basis.coefficients()) > most_reading_products) {
+        if (points * static_cast<double>(graph.basis.coefficients()) > limits::reading_products) {
             throw UserError(node.where,
                             fmt::format("reading {} takes {} coefficients at {:.0f} grid points, past the "
-                                        "limit of {:.0f} products",
+                                        "limit of {} products",
                                         in_quotes(node.name), graph.basis.coefficients(), points,
-                                        most_reading_products),
+                                        limits::reading_products),
                             "use fewer dimensions or points, or longer length scales");
         }
     }

@@ -55,6 +55,17 @@ std::vector<double> sorted_numbers(const std::vector<TableColumn>& columns) {
     return numbers;
 }
 
+/// Nothing was fitted. If that is not for want of data, the data is what needs mending.
+void refuse_if_empty(const std::vector<TableColumn>& columns, const std::string& subject) {
+    if (!columns.empty()) {
+        const auto& [table, index] = columns.front();
+        throw UserError(table->where(0, index),
+                        fmt::format("every cell of column {} is empty or NA, so {} cannot be fitted to it",
+                                    in_quotes(table->header()[index]), subject),
+                        "check that this is the right file and column");
+    }
+}
+
 /// What the data and the model's constants show of one space.
 struct Evidence {
     bool used = false;
@@ -140,6 +151,7 @@ void fit_symbols(Space& space, const Evidence& seen, std::vector<std::string>& l
         add(read_symbol(constant));
     }
     if (symbols.empty()) {
+        refuse_if_empty(seen.columns, "space " + in_quotes(space.name));
         throw UserError(
             space.where,
             fmt::format("space {} has no symbols, and no data to fit them from", in_quotes(space.name)),
@@ -157,6 +169,7 @@ void fit_symbols(Space& space, const Evidence& seen, std::vector<std::string>& l
 void fit_axis(Space& space, const Evidence& seen, std::size_t joint_axes, std::vector<std::string>& lines) {
     const auto numbers = sorted_numbers(seen.columns);
     if (numbers.empty()) {
+        refuse_if_empty(seen.columns, "space " + in_quotes(space.name));
         return;
     }
     if (space.length_scale == 0) {
@@ -278,6 +291,7 @@ void fit_value(Outline& outline, NodeOutline& node, std::span<const Table> data)
     for (std::size_t i = 0; i < names.size(); ++i) {
         const auto numbers = sorted_numbers(columns[i]);
         if (numbers.empty()) {
+            refuse_if_empty(columns[i], "value " + in_quotes(node.name));
             throw UserError(node.json.key_where(),
                             fmt::format("value {} has no range, and no numbers in column {} to fit one from",
                                         in_quotes(node.name), in_quotes(names[i])),

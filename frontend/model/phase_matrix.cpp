@@ -16,7 +16,6 @@
 namespace sspmap::frontend {
 namespace {
 
-constexpr std::size_t most_file_bytes = 256 * limits::mebibyte;
 /// Wide enough for phases that were stored in single precision.
 constexpr double rounding = 1e-5;
 
@@ -45,7 +44,7 @@ NpyArray read_array(const JsonValue& json, const std::string& model_file) {
                             fmt::format("there is no file {}", in_quotes(file.string())),
                             "give its path from the model's folder");
         }
-        return parse_npy(read_file(file, most_file_bytes), file.string());
+        return parse_npy(read_file(file, limits::phase_file_bytes), file.string());
     }
     const auto items = one_or_more(*rows);
     NpyArray array{{items.size(), one_or_more(items[0]).size()}};

@@ -21,12 +21,17 @@ std::string display_name(const std::filesystem::path& file) {
     return file == "-" ? "<stdin>" : file.string();
 }
 
-std::string read_file(const std::filesystem::path& file, std::size_t most_bytes) {
+std::string read_file(const std::filesystem::path& file, std::size_t most_bytes, const Preview& preview) {
     const std::string name = display_name(file);
     const Descriptor input = file == "-" ? Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), name)
                                          : Descriptor(file, O_RDONLY, name);
     constexpr std::size_t pipe_step = 65536;
     std::string bytes;
+    if (preview && input.size() > limits::mebibyte && input.size() <= most_bytes) {
+        bytes.resize(limits::mebibyte);
+        bytes.resize(input.read(bytes));
+        preview(bytes, input.size());
+    }
     for (std::size_t known = input.size(); known <= most_bytes; known = bytes.size()) {
         const std::size_t filled = bytes.size();
         bytes.resize(known + pipe_step);
@@ -39,6 +44,29 @@ std::string read_file(const std::filesystem::path& file, std::size_t most_bytes)
     throw UserError({name},
                     fmt::format("the file is larger than the limit of {} MiB", most_bytes / limits::mebibyte),
                     "check that it is the right file; a table can be split, and given in parts");
+}
+
+void replace_file(const std::filesystem::path& file, std::string_view bytes) {
+    namespace fs = std::filesystem;
+    const auto write_to = [&](const fs::path& path) {
+        Descriptor output(path, O_WRONLY | O_CREAT, file);
+        output.write(bytes);
+        output.close();
+    };
+    std::error_code unreachable; // reported when the file is opened
+    const fs::file_status earlier = fs::status(file, unreachable);
+    if (fs::exists(earlier) && !fs::is_regular_file(earlier)) {
+        return write_to(file); // a pipe or a device must not be renamed over
+    }
+    const fs::path target = fs::exists(earlier) ? fs::canonical(file) : file;
+    const TemporaryFolder scratch(target.has_parent_path() ? target.parent_path() : ".");
+    const fs::path staged = scratch.path() / "new";
+    write_to(staged);
+    if (fs::exists(earlier)) {
+        Descriptor(target, O_WRONLY, file).close(); // a rename would pass over a read-only file's protection
+        fs::permissions(staged, earlier.permissions());
+    }
+    fs::rename(staged, target);
 }
 
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent)

@@ -2,14 +2,23 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace sspmap {
 
+/// Sees the first mebibyte of a longer file, and the file's size, and may refuse it before the rest is read.
+using Preview = std::function<void(std::string_view start, std::size_t file_bytes)>;
+
 /// All of a user's file or pipe, or of standard input for "-". One that cannot be read, or is larger than
 /// `most_bytes`, is a UserError.
-[[nodiscard]] std::string read_file(const std::filesystem::path& file, std::size_t most_bytes);
+[[nodiscard]] std::string read_file(const std::filesystem::path& file, std::size_t most_bytes,
+                                    const Preview& preview = {});
+
+/// Writes a file that the user named. An earlier one stays whole until the new one is.
+void replace_file(const std::filesystem::path& file, std::string_view bytes);
 
 /// What messages call a file: its path, or "<stdin>" for "-".
 [[nodiscard]] std::string display_name(const std::filesystem::path& file);

@@ -78,7 +78,12 @@ private:
         sequence("(", ")", [&] {
             const auto [end, fault] =
                 std::from_chars(rest_.data(), rest_.data() + rest_.size(), lengths.emplace_back());
-            require(fault == std::errc() && lengths.size() <= limits::array_axes);
+            require(fault == std::errc());
+            if (lengths.size() > limits::array_axes) {
+                throw UserError({file_},
+                                fmt::format("the array is past the limit of {} axes", limits::array_axes),
+                                "reshape it to rows by columns");
+            }
             rest_.remove_prefix(end - rest_.data());
         });
         return lengths;

@@ -1,19 +1,18 @@
 #include "frontend/support/text.hpp"
 
 #include <algorithm>
-#include <clocale>
-#include <cwctype>
-#include <locale>
+#include <array>
+#include <cstdlib>
+#include <memory>
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 namespace sspmap {
 namespace {
 
-using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
-
-const Utf8& utf8() {
-    return std::use_facet<Utf8>(std::locale::classic());
+const utf8proc_uint8_t* bytes_of(std::string_view text) {
+    return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
 bool is_ascii(std::string_view text) {
@@ -43,38 +42,41 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::optional<std::u32string> decode_utf8(std::string_view text) {
-    const std::u8string bytes(text.begin(), text.end());
-    std::u32string letters(bytes.size(), 0);
-    std::mbstate_t state{};
-    const char8_t* read = nullptr;
-    char32_t* written = nullptr;
-    if (utf8().in(state, bytes.data(), bytes.data() + bytes.size(), read, letters.data(),
-                  letters.data() + letters.size(), written) != Utf8::ok) {
-        return std::nullopt;
+    std::u32string letters;
+    while (!text.empty()) {
+        utf8proc_int32_t letter = 0;
+        const auto length = utf8proc_iterate(bytes_of(text), std::ssize(text), &letter);
+        if (length < 0) {
+            return std::nullopt;
+        }
+        letters += static_cast<char32_t>(letter);
+        text.remove_prefix(length);
     }
-    letters.resize(written - letters.data());
-    const auto is_surrogate = [](char32_t letter) { return letter >= 0xD800 && letter <= 0xDFFF; };
-    return std::ranges::any_of(letters, is_surrogate) ? std::nullopt : std::optional(letters);
+    return letters;
 }
 
 std::string encode_utf8(std::u32string_view letters) {
-    std::u8string bytes(4 * letters.size(), 0);
-    std::mbstate_t state{};
-    const char32_t* read = nullptr;
-    char8_t* written = nullptr;
-    const auto result = utf8().out(state, letters.data(), letters.data() + letters.size(), read, bytes.data(),
-                                   bytes.data() + bytes.size(), written);
-    return std::string(bytes.data(), written) + (result == Utf8::ok ? "" : "\uFFFD");
+    constexpr utf8proc_int32_t replacement = 0xFFFD;
+    std::string text;
+    for (const char32_t written : letters) {
+        const auto letter = static_cast<utf8proc_int32_t>(written);
+        std::array<utf8proc_uint8_t, 4> bytes{};
+        const auto length =
+            utf8proc_encode_char(utf8proc_codepoint_valid(letter) ? letter : replacement, bytes.data());
+        text.append(bytes.begin(), bytes.begin() + length);
+    }
+    return text;
 }
 
 std::string lower_case(std::string_view text) {
-    if (auto letters = is_ascii(text) ? std::nullopt : decode_utf8(text)) {
-        static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-        if (unicode != nullptr) {
-            for (char32_t& letter : *letters) {
-                letter = towlower_l(letter, unicode);
-            }
-            return encode_utf8(*letters);
+    if (!is_ascii(text)) {
+        const auto to_lower = [](utf8proc_int32_t letter, void*) { return utf8proc_tolower(letter); };
+        utf8proc_uint8_t* mapped = nullptr;
+        const auto length = utf8proc_map_custom(bytes_of(text), std::ssize(text), &mapped, UTF8PROC_COMPOSE,
+                                                to_lower, nullptr);
+        const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(mapped, std::free);
+        if (length >= 0) {
+            return {mapped, mapped + length};
         }
     }
     std::string lower(text);

@@ -59,6 +59,8 @@ private:
     std::vector<Column> columns_;
 };
 
+} // namespace
+
 void require_table_shape(const NpyHeader& header, const std::string& name) {
     if (header.shape.size() > (header.structured ? 1U : 2U)) {
         throw UserError({name},
@@ -81,8 +83,6 @@ void require_table_shape(const NpyHeader& header, const std::string& name) {
             "check that it is not transposed, or split the rows over several files");
     }
 }
-
-} // namespace
 
 std::unique_ptr<TableStore> store_columns(std::vector<Column> columns, const std::string& name) {
     return std::make_unique<ColumnStore>(std::move(columns), name);

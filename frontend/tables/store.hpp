@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/support/npy.hpp"
 #include "frontend/tables/table.hpp"
 
 namespace sspmap::frontend {
@@ -41,6 +42,9 @@ public:
     DecimalClues clues;
     std::vector<std::string> notes;
 };
+
+/// Refuses an array that is not rows by columns, or is past the limits.
+void require_table_shape(const NpyHeader& header, const std::string& name);
 
 [[nodiscard]] std::unique_ptr<TableStore> store_text(std::string_view text, const std::string& name);
 [[nodiscard]] std::unique_ptr<TableStore> store_array(std::string_view bytes, const std::string& name);

@@ -25,7 +25,13 @@ Table::Table(std::unique_ptr<TableStore> store)
     : contents_(std::make_shared<const Contents>(Contents{std::move(store)})) {}
 
 Table Table::read(const std::filesystem::path& file) {
-    return parse(read_file(file, limits::table_bytes), display_name(file));
+    const std::string name = display_name(file);
+    const auto check_array_shape = [&](std::string_view start, std::size_t file_bytes) {
+        if (is_npy(start)) {
+            require_table_shape(parse_npy_header(start, file_bytes, name), name);
+        }
+    };
+    return parse(read_file(file, limits::table_bytes, check_array_shape), name);
 }
 
 Table Table::parse(std::string_view text, const std::string& name) {

@@ -96,7 +96,13 @@ TEST_CASE("a table of words alone keeps its first line as the header") {
         CHECK(table.words(table.column("home town", "the test")) ==
               std::vector<std::string>{"Paris", "Rome"});
     }
+}
+
+TEST_CASE("names match whatever their case, and however their accents are stored") {
     CHECK(folded(" ADÉLIE  Land") == "adélie land");
+    CHECK(folded("ADE\u0301LIE") == "ad\u00E9lie");
+    CHECK(folded("Maße") != folded("Masse"));
+    CHECK(parse_table("x,La\u0308nge\n1,2\n").column("l\u00E4nge", "the test") == 1);
 }
 
 TEST_CASE("thousands separators are read only where the file proves them") {

@@ -30,9 +30,9 @@ def cap_memory_and_time():
     resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
 
 
-def run(folder, text, data="-", stdin=TEXT, **options):
+def run(folder, text, data="-", stdin=TEXT, level="exact", **options):
     (folder / "m.json").write_text(text)
-    command = [SSPMAP, "run", "m.json", "--level", "exact", "--data", data, "-o", "out"]
+    command = [SSPMAP, "run", "m.json", "--level", level, "--data", data, "-o", "out"]
     return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, timeout=60, **options)
 
 
@@ -58,7 +58,17 @@ def test_standard_input_gives_the_kernel_estimate(tmp_path, array):
     assert np.abs(density / density.sum() - estimate / estimate.sum()).sum() < 0.02
 
 
+def binds(count):
+    """A chain of that many binds, each of 65,536 coefficients."""
+    nodes = {f"n{i + 1}": {"op": "bind", "of": [f"n{i}", "n0"]} for i in range(count)}
+    nodes["n0"] = {"op": "input", "space": "line", "column": "x"}
+    return model(nodes=nodes, outputs=[f"n{count}"], dimensions=131_071, phases="random")
+
+
 PAST_LIMITS = {
+    "4194304 coefficients": lambda: binds(65),
+    "67108864 coefficients": lambda: binds(1025),
+    "2000000000 products": lambda: model(points=4_000_000, dimensions=4097, phases="random"),
     "16 MiB": lambda: model() + " " * (16 << 20),
     "64 deep": lambda: "[" * 1_000_000,
     "131072": lambda: model(dimensions=131_073),
@@ -72,7 +82,7 @@ PAST_LIMITS = {
 
 @pytest.mark.parametrize("limit", PAST_LIMITS)
 def test_a_model_past_a_limit_is_refused_in_little_memory_and_time(tmp_path, limit):
-    result = run(tmp_path, PAST_LIMITS[limit](), preexec_fn=cap_memory_and_time)
+    result = run(tmp_path, PAST_LIMITS[limit](), level="chip", preexec_fn=cap_memory_and_time)
     assert result.returncode == 2
     assert limit in result.stderr.decode().replace(",", "")
     assert not (tmp_path / "out").exists()
@@ -84,3 +94,30 @@ def test_a_table_past_the_limit_is_refused_unread(tmp_path):
     result = run(tmp_path, model(), data="big.csv", preexec_fn=cap_memory_and_time)
     assert result.returncode == 2
     assert b"big.csv: error: the file is larger than the limit of 2048 MiB" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("shape", "limit"), [((500_000_001,), b"500000000 cells"), ((1,) * 33, b"32 axes")], ids=["cells", "axes"]
+)
+def test_an_array_past_a_limit_is_refused_by_its_header(tmp_path, shape, limit):
+    with open(tmp_path / "big.npy", "wb") as sparse:
+        np.lib.format.write_array_header_1_0(sparse, {"descr": "|u1", "fortran_order": False, "shape": shape})
+        sparse.truncate(sparse.tell() + np.prod(shape))
+    result = run(tmp_path, model(), data="big.npy", preexec_fn=cap_memory_and_time)
+    assert result.returncode == 2
+    assert limit in result.stderr
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"spaces": {"line": {}}},
+        {"spaces": {"line": {"symbols": []}}},
+        {"nodes": {"p": {"op": "value", "column": "x"}}},
+    ],
+    ids=["axis", "symbols", "value"],
+)
+def test_a_column_with_nothing_to_fit_to_is_named(tmp_path, parts):
+    result = run(tmp_path, model(**parts), stdin=b"n,x\n1,\n2,NA\n")
+    assert result.returncode == 2
+    assert b'<stdin>:2:2: error: every cell of column "x" is empty or NA' in result.stderr

@@ -1,8 +1,11 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <system_error>
 
+#include "frontend/support/files.hpp"
+#include "frontend/support/folder.hpp"
 #include "frontend/support/json.hpp"
 #include "tools/python/module/bindings.hpp"
 #include "tools/python/module/posterior.hpp"
@@ -69,6 +72,16 @@ py::object to_python(const JsonValue& value) { // NOLINT(misc-no-recursion): the
     return value.is_string() ? py::cast(value.string()) : py::cast(value.boolean());
 }
 
+void write_folder(const std::filesystem::path& folder, const std::map<std::string, std::string>& texts) {
+    FolderWriter writer(folder);
+    for (const auto& [name, text] : texts) {
+        writer.write_text(name, text);
+    }
+    if (!texts.empty()) {
+        writer.commit();
+    }
+}
+
 void bind_module(py::module_& module) {
     user_error = PyErr_NewExceptionWithDoc(
         "sspmap.UserError", "A fault in the model, data or options. It says where, what and how to mend it.",
@@ -82,6 +95,8 @@ void bind_module(py::module_& module) {
     module.attr("version") = driver::version();
     module.def("read_model_file",
                [](const std::filesystem::path& file) { return py::bytes(driver::read_model_file(file)); });
+    module.def("write_file", &replace_file, py::call_guard<py::gil_scoped_release>());
+    module.def("write_folder", &write_folder, py::call_guard<py::gil_scoped_release>());
     module.def("parse_json", [](std::string_view text, const std::filesystem::path& file) {
         return to_python(JsonValue::parse(text, file));
     });

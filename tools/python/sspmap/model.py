@@ -7,7 +7,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -87,7 +86,7 @@ class Model:
 
     def save(self, file: FilePath) -> None:
         """Writes the model file, which the command runs as it is."""
-        Path(file).write_bytes(self.text)
+        _core.write_file(file, self.text)
 
     def name_of(self, node: Node | str) -> str:
         """What one of this model's nodes is called in it."""

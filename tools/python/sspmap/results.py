@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,7 @@ class Report:
     html: str
 
     def save(self, file: FilePath) -> None:
-        Path(file).write_text(self.html, encoding="utf-8")
+        _core.write_file(file, self.html)
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's styles and the notebook's apart.
