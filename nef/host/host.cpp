@@ -13,8 +13,6 @@ using frontend::Reading;
 using frontend::ReadingSink;
 using frontend::Row;
 
-/// Traces are taken a few steps at a time, so that memory does not grow with a window.
-constexpr std::size_t most_trace_values = 1 << 20;
 /// A circuit that takes longer to settle cannot follow a signal, and is read with time stopped.
 constexpr int slowest_streamed_settling = 500;
 constexpr int shortest_stream_window = 16;
@@ -25,14 +23,14 @@ class Host final : public frontend::Machine {
 public:
     Host(const frontend::Graph& graph, const Interface& interface, Device& device)
         : graph_(graph), interface_(interface), schedule_(interface.schedule), device_(device),
-          levels_(graph, interface.lines),
-          window_(tapered_window(schedule_.window_steps, schedule_.window_period)), means_(interface.probes) {
+          levels_(graph, interface.lines), means_(interface.probes) {
         for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
             const Readout& readout = interface.readouts[output];
             readers_.emplace_back(graph, graph.outputs[output], readout);
             horizon_steps_ = std::max(horizon_steps_, readout.latency_steps + longest_stream_window / 2);
             // Memories are read with time stopped, and so are the grids, which need a long look.
             can_stream_ &= readout.kind == ReadoutKind::Spectrum || readout.kind == ReadoutKind::Numbers;
+            draws_ |= readout.kind == ReadoutKind::Draws;
         }
         can_stream_ &= schedule_.staging.stages == 0 && schedule_.settle_steps <= slowest_streamed_settling;
     }
@@ -117,17 +115,11 @@ private:
 
     /// Calls `observe` with the probes after each step.
     void run_observed(Clocks clocks, int steps, const auto& observe) {
-        const std::size_t probes = interface_.probes;
-        const auto most = static_cast<int>(std::clamp<std::size_t>(most_trace_values / (probes + 1), 1, 256));
-        for (int chunk = 0; steps > 0; steps -= chunk) {
-            chunk = std::min(steps, most);
-            trace_.resize(static_cast<std::size_t>(chunk) * probes);
-            device_.advance(levels_.with(clocks), chunk, trace_);
-            for (std::size_t step = 0; step < static_cast<std::size_t>(chunk); ++step) {
-                ++now_;
-                observe(std::span<const float>(trace_).subspan(step * probes, probes));
-            }
-        }
+        observe_steps(device_, levels_.with(clocks), steps, interface_.probes, trace_,
+                      [&](std::span<const float> probes) {
+                          ++now_;
+                          observe(probes);
+                      });
     }
 
     void warm_up() {
@@ -163,23 +155,26 @@ private:
         }
     }
 
-    void add_to_means(std::span<const float> probes, double weight) {
-        for (std::size_t probe = 0; probe < probes.size(); ++probe) {
-            means_[probe] += weight * probes[probe];
-        }
-    }
-
-    void read_at_rest(Clocks clocks, const ReadingSink& sink) {
-        run(clocks, schedule_.settle_steps);
+    void take_means(Clocks clocks) {
         std::ranges::fill(means_, 0);
-        auto weight = window_.begin();
-        run_observed(clocks, schedule_.window_steps, [&](std::span<const float> probes) {
-            add_to_means(probes, *weight++);
+        TaperedWindow window(schedule_.window_steps, schedule_.window_period);
+        if (!draws_ && history_.empty()) {
+            device_.add_weighted(levels_.with(clocks), window, means_);
+            now_ += window.steps();
+            return;
+        }
+        run_observed(clocks, window.steps(), [&](std::span<const float> probes) {
+            add_weighted_step(probes, window.next(), means_);
             remember(probes);
             for (OutputReader& reader : readers_) {
                 reader.observe(probes);
             }
         });
+    }
+
+    void read_at_rest(Clocks clocks, const ReadingSink& sink) {
+        run(clocks, schedule_.settle_steps);
+        take_means(clocks);
         std::vector<Reading> readings;
         readings.reserve(readers_.size());
         for (OutputReader& reader : readers_) {
@@ -244,7 +239,7 @@ private:
             std::int64_t step = pending.row_end + readout.latency_steps - (steps + inside) / 2;
             std::ranges::fill(means_, 0);
             for (const double weight : tapered_window(static_cast<int>(steps))) {
-                add_to_means(remembered(++step), weight);
+                add_weighted_step(remembered(++step), weight, means_);
             }
             readings.push_back(readers_[output].finish(means_));
         }
@@ -256,9 +251,9 @@ private:
     const Schedule& schedule_;
     Device& device_;
     LineLevels levels_;
-    std::vector<double> window_;
     std::vector<OutputReader> readers_;
     bool can_stream_ = true;
+    bool draws_ = false;
     int horizon_steps_ = 0; ///< after a row's end, until its reading is whole
 
     std::int64_t now_ = 0;

@@ -1,26 +1,34 @@
 #include "nef/host/window.hpp"
 
+#include <algorithm>
+
 namespace sspmap::nef {
 
-std::vector<double> tapered_window(int steps, int period) {
-    const int span = steps - period + 1;
-    const double total = period * (span * (span + 1.0) * (span + 2.0) / 6);
-    const auto parabola = [span](int step) {
-        return step >= 0 && step < span ? (step + 1.0) * (span - step) : 0;
+TaperedWindow::TaperedWindow(int steps, int period)
+    : period_(period), span_(steps - period + 1),
+      total_(period * (span_ * (span_ + 1.0) * (span_ + 2.0) / 6)) {}
+
+double TaperedWindow::next() {
+    const auto parabola = [this](int step) {
+        return step >= 0 && step < span_ ? (step + 1.0) * (span_ - step) : 0;
     };
-    std::vector<double> window;
-    double running = 0;
-    for (int step = 0; step < steps; ++step) {
-        running += parabola(step) - parabola(step - period);
-        window.push_back(running / total);
-    }
-    return window;
+    running_ += parabola(step_) - parabola(step_ - period_);
+    ++step_;
+    return running_ / total_;
 }
 
-double noise_gain(std::span<const double> window) {
+std::vector<double> tapered_window(int steps, int period) {
+    TaperedWindow window(steps, period);
+    std::vector<double> weights(std::max(steps, 0));
+    std::ranges::generate(weights, [&] { return window.next(); });
+    return weights;
+}
+
+double noise_gain(TaperedWindow window) {
     double squares = 0;
     double before = 0;
-    for (const double weight : window) {
+    for (int step = 0; step < window.steps(); ++step) {
+        const double weight = window.next();
         squares += (weight - before) * (weight - before);
         before = weight;
     }

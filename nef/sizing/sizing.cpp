@@ -215,7 +215,7 @@ private:
     Candidate evaluate(Fabric& fabric, Pulse pulse, int window, std::span<const double> allowed) const {
         Candidate trial{pulse, window};
         trial.gains.pulse = pulse.hold_steps > 0 ? 1 / (6.0 * pulse.hold_steps * pulse.hold_steps) : 0;
-        const double at_rest = noise_gain(tapered_window(window, demands_.period_steps));
+        const double at_rest = noise_gain(TaperedWindow(window, demands_.period_steps));
         for (const Outlet& outlet : circuit_.outlets) {
             const bool streams = outlet.moves && circuit_.staging.stages == 0;
             trial.gains.read.push_back(streams ? std::max(at_rest, moving_gain_) : at_rest);
@@ -234,7 +234,7 @@ private:
     Solver& solver_;
     Demands demands_;
     ErrorModel model_;
-    double moving_gain_ = noise_gain(tapered_window(moving_window(circuit_)));
+    double moving_gain_ = noise_gain(TaperedWindow(moving_window(circuit_)));
 };
 
 } // namespace

@@ -8,6 +8,7 @@
 
 #include "emulator/loihi/emulator.hpp"
 #include "emulator/loihi/tuned/kernels.hpp"
+#include "emulator/loihi/tuned/partition.hpp"
 #include "tests/support/random_image.hpp"
 
 namespace sspmap::tests {
@@ -22,6 +23,7 @@ using emulator::loihi::make_reference;
 struct Record {
     std::vector<std::vector<emulator::Spike>> spikes;
     std::vector<float> trace;
+    std::vector<double> means;
     std::vector<std::pair<int, int>> states; ///< after each call
     std::vector<std::vector<std::int8_t>> learned;
     emulator::Usage usage;
@@ -51,6 +53,13 @@ Record drive(LoihiChip& chip, const Image& image, const std::vector<int>& holds,
         }
     }
     chip.watch_spikes({});
+    // Short holds that nobody watches, and then a window.
+    for (const int steps : holds) {
+        chip.advance(random_levels(random, image), steps % 30, {});
+    }
+    record.means.assign(image.probes.scales.size(), 0.25);
+    chip.add_weighted(random_levels(random, image), nef::TaperedWindow(75), record.means);
+    chip.advance(random_levels(random, image), 2, {});
     record.usage = chip.usage();
     return record;
 }
@@ -61,6 +70,7 @@ void require_same(const Record& found, const Record& expected) {
     REQUIRE(first_differing_step == std::ssize(expected.spikes));
     REQUIRE(found.states == expected.states);
     REQUIRE(found.trace == expected.trace);
+    REQUIRE(found.means == expected.means);
     REQUIRE(found.learned == expected.learned);
     REQUIRE(found.usage.overflows == expected.usage.overflows);
     REQUIRE(found.usage == expected.usage);
@@ -77,6 +87,9 @@ const std::vector<ImageRecipe> recipes{
     {.most_neurons = 100, .longest_run = 2, .longest_delay = 3, .graded = true, .learning = true},
     {.cores = 30, .most_neurons = 3, .lines = 70, .fan_out = 1, .longest_delay = 61, .graded = true},
     {.most_neurons = 90, .fan_out = 6, .extreme = true, .graded = true},
+    {.most_neurons = 300, .lines = 45, .fan_out = 3, .probes = 70, .layered_ensemble = 48},
+    {.cores = 6, .most_neurons = 150, .lines = 9, .fan_out = 7, .longest_delay = 61, .layered_ensemble = 20},
+    {.most_neurons = 200, .lines = 9, .extreme = true, .learning = true, .layered_ensemble = 24},
 };
 
 TEST_CASE("the tuned emulator matches the reference on every instruction set") {
@@ -125,6 +138,27 @@ TEST_CASE("the tuned emulator matches the reference on any number of threads") {
             require_same(drive(*make_emulator(image, {.threads = threads}), image, {3, 64, 9}), expected);
         }
     }
+}
+
+TEST_CASE("words that are out of any loop and cannot overflow are swept") {
+    using namespace emulator::loihi::tuned;
+    const auto swept_share = [](const ImageRecipe& recipe) {
+        const Image image = random_image(1, recipe);
+        const Layout layout(image);
+        emulator::loihi::Meter meter(image, {});
+        const Neurons neurons(image, layout, meter);
+        AlignedVector<std::int32_t> rows;
+        SweepBuilder builder(image, layout, neurons, 16, rows);
+        std::size_t blocks = 0;
+        for (const Stage& stage : partition(image, layout, 1, builder)) {
+            for (const Sweep& sweep : stage.sweeps) {
+                blocks += sweep.blocks.size();
+            }
+        }
+        return static_cast<double>(blocks) / static_cast<double>(layout.words.size() - layout.host_words());
+    };
+    CHECK(swept_share({.most_neurons = 300, .lines = 45, .fan_out = 3, .layered_ensemble = 48}) > 0.5);
+    CHECK(swept_share({.most_neurons = 300, .fan_out = 9}) == 0);
 }
 
 TEST_CASE("a run that is saved and restored goes on as if it had not stopped") {

@@ -91,5 +91,5 @@ TEST_CASE("a window averages out anything that repeats at its period") {
         }
         CHECK(mean == doctest::Approx(std::reduce(pattern.begin(), pattern.end()) / 62).epsilon(1e-12));
     }
-    CHECK(noise_gain(tapered_window(200)) == doctest::Approx(std::pow(200.0, -3)).epsilon(0.05).scale(0));
+    CHECK(noise_gain(TaperedWindow(200)) == doctest::Approx(std::pow(200.0, -3)).epsilon(0.05).scale(0));
 }

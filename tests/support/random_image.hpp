@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "backends/loihi/image.hpp"
@@ -25,6 +26,8 @@ struct ImageRecipe {
     bool extreme = false;  ///< weights and biases large enough to wrap currents and saturate voltages
     bool graded = false;   ///< Loihi 2, with graded lines, sums and products
     bool learning = false; ///< one learned block
+    /// Ensembles of this many quickly decaying neurons, each fed by a few stretches of earlier sources.
+    int layered_ensemble = 0;
 };
 
 /// Draws one configuration; see `random_image`.
@@ -52,6 +55,8 @@ private:
     using NeuronKind = backends::loihi::NeuronKind;
     using SynapseRun = backends::loihi::SynapseRun;
 
+    using Axons = std::map<SourceId, std::vector<SynapseRun>>;
+
     struct Source {
         int island = 0;
         int core = -1; ///< none for the host's
@@ -76,6 +81,12 @@ private:
 
     void add_profiles() {
         for (int profile = 0; profile < recipe_.profiles; ++profile) {
+            if (recipe_.layered_ensemble > 0) {
+                profiles_.push_back({.current_decay = one_of<int>({1023, 4095, between(500, 2000)}),
+                                     .voltage_decay = one_of<int>({4095, between(1500, 4000)})});
+                thresholds_.push_back(between(50, 500));
+                continue;
+            }
             profiles_.push_back({.current_decay = one_of<int>({0, 1, 31, 4095, between(100, 2000)}),
                                  .voltage_decay = one_of<int>({0, 1, 4095, 4095, between(100, 2000)})});
             thresholds_.push_back(recipe_.extreme && profile == 1 ? 131071 : between(50, 2000));
@@ -113,7 +124,7 @@ private:
         backends::loihi::Neuron neuron;
         for (int at = 0, count = between((recipe_.most_neurons + 1) / 2, recipe_.most_neurons); at < count;
              ++at) {
-            if (at == 0 || chance(0.1)) {
+            if (at == 0 || chance(recipe_.layered_ensemble > 0 ? 0.01 : 0.1)) {
                 neuron.owner = random_.below(image_.owners.size());
                 neuron.profile = random_.below(profiles_.size());
             }
@@ -148,12 +159,39 @@ private:
         return run;
     }
 
+    /// The first ensemble of a core is cut short, as by the end of the core before.
+    void add_layers(std::size_t index, SourceId first_source, Axons& axons) {
+        const backends::loihi::Core& core = image_.cores[index];
+        const int size = static_cast<int>(core.neurons.size());
+        for (int first = 0, length = between(1, recipe_.layered_ensemble); first < size;
+             first += std::exchange(length, recipe_.layered_ensemble)) {
+            for (int left = between(0, recipe_.fan_out); left > 0; --left) {
+                const SourceId start = random_.below(first_source);
+                const SynapseRun like = draw_run(core, first, 1);
+                for (SourceId id = start, end = std::min(start + between(1, 9), first_source); id < end;
+                     ++id) {
+                    axons[id].push_back(draw_run(core, first, std::min(length, size - first)));
+                    axons[id].back().delay_steps = like.delay_steps;
+                }
+            }
+        }
+    }
+
     void add_synapses() {
-        std::vector<std::map<SourceId, std::vector<SynapseRun>>> axons(image_.cores.size());
+        std::vector<Axons> axons(image_.cores.size());
         for (SourceId id = 0; id < sources_.size(); ++id) {
             const Source& source = sources_[id];
             if (source.core >= 0 && chance(0.5)) {
                 axons[source.core][id].push_back(draw_run(image_.cores[source.core], source.neuron, 1));
+            }
+            if (recipe_.layered_ensemble > 0) {
+                if (source.core >= 0 && axons[source.core].contains(id)) {
+                    axons[source.core][id].back().delay_steps = 0;
+                }
+                if (source.core >= 0 && source.neuron == 0) {
+                    add_layers(source.core, id, axons[source.core]);
+                }
+                continue;
             }
             const int island_cores = (recipe_.cores - source.island + recipe_.islands - 1) / recipe_.islands;
             for (int left = between(0, recipe_.fan_out) + (source.core < 0 ? 2 : 0); left > 0; --left) {

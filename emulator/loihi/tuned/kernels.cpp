@@ -10,28 +10,39 @@
 #include "emulator/loihi/tuned/loads-inl.hpp"
 #include "emulator/loihi/tuned/probes-inl.hpp"
 #include "emulator/loihi/tuned/sources-inl.hpp"
+#include "emulator/loihi/tuned/sweep-inl.hpp"
 #include "emulator/loihi/tuned/synapses-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
 
 // No float is touched here, only in calls that are not inlined, so none is moved past a change of rounding.
-void step_group(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
-                Batch batch) {
+template <typename Work>
+void rounding_toward_zero(const Work& work) {
     const int rounding = std::fegetround();
     std::fesetround(FE_TOWARDZERO);
-    for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
-        add_lookups(group.lookups, weights, history, slot, neurons.inputs());
-        add_vectors(group.vectors, weights, history, slot, neurons.inputs());
-        add_points(group.points, history, slot, neurons.inputs());
-        update(group, neurons, history, slot);
-    }
+    work();
     std::fesetround(rounding);
 }
 
+void step_group(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
+                Batch batch) {
+    rounding_toward_zero([&] {
+        for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
+            add_vectors(group.vectors, weights, history, slot, neurons.inputs());
+            add_points(group.points, history, slot, neurons.inputs());
+            update(group, neurons, history, slot);
+        }
+    });
+}
+
+void run_sweep(const Sweep& sweep, const std::int32_t* tables, Neurons& neurons, History& history,
+               Batch batch) {
+    rounding_toward_zero([&] { sweep_blocks(sweep, tables, neurons, history, batch); });
+}
+
 Kernels kernels() {
-    return {
-        static_cast<std::uint32_t>(hn::Lanes(Floats())), send_from_host, step_group, read, count, find_loads};
+    return {vector_lanes, send_from_host, step_group, run_sweep, read, weigh, count, find_loads};
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE

@@ -9,6 +9,7 @@
 #include "emulator/loihi/tuned/history.hpp"
 #include "emulator/loihi/tuned/neurons.hpp"
 #include "emulator/loihi/tuned/readout.hpp"
+#include "emulator/loihi/tuned/sweep.hpp"
 #include "emulator/loihi/tuned/tally.hpp"
 
 namespace sspmap::emulator::loihi::tuned {
@@ -23,9 +24,15 @@ struct Kernels {
     /// At each step of a batch, adds up the input that is due to a group and updates its neurons.
     void (*step_group)(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
                        Batch batch) = nullptr;
+    /// Takes each block of a sweep through a whole batch.
+    void (*run_sweep)(const Sweep& sweep, const std::int32_t* tables, Neurons& neurons, History& history,
+                      Batch batch) = nullptr;
     /// Writes some columns of a batch's trace, whose rows are `probes` long.
     void (*read)(const Readout& readout, const std::int32_t* tables, const Layout& layout,
                  const History& history, Batch batch, float* trace, std::size_t probes) = nullptr;
+    /// Adds each step of some probes, times its weight, to their means. There are Batch::longest weights.
+    void (*weigh)(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                  const History& history, Batch batch, const double* weights, double* means) = nullptr;
     void (*count)(Tally& tally, const History& history, Batch batch, Meter& meter) = nullptr;
     /// Sums the tallies into one load for each step, and clears them.
     void (*find_loads)(std::span<Tally> tallies, const Routes& routes, std::span<StepLoad> loads) = nullptr;

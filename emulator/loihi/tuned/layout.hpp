@@ -13,7 +13,7 @@ namespace sspmap::emulator::loihi::tuned {
 using backends::loihi::SourceId;
 
 /// A source's place in the tuned emulator's arrays. Lanes come in words of 64, whose spikes are the bits of
-/// one integer. The host and each core start on a new word.
+/// one integer. The host, each core and each large population start on a new word.
 using Lane = std::uint32_t;
 using Bits = std::uint64_t;
 inline constexpr std::uint32_t word_lanes = 64;
@@ -44,6 +44,7 @@ struct Word {
 
     SourceId first_source = 0;
     std::uint32_t sources = 0;
+    std::uint32_t core = 0;             ///< unless it is the host's
     std::uint32_t graded_index = plain; ///< its place among the words that send payloads
 
     [[nodiscard]] bool graded() const { return graded_index != plain; }
@@ -54,6 +55,10 @@ struct Layout {
     explicit Layout(const backends::loihi::Image& image);
 
     [[nodiscard]] std::uint32_t host_words() const { return first_words.front(); }
+    /// The SourceId of a core's first neuron. For the number of cores it is the number of sources.
+    [[nodiscard]] SourceId first_source(std::size_t core) const {
+        return first_words[core] < words.size() ? words[first_words[core]].first_source : lanes.size();
+    }
     [[nodiscard]] std::size_t lane_count() const { return words.size() * word_lanes; }
 
     std::vector<Word> words;

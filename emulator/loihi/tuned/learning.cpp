@@ -27,7 +27,7 @@ Learning::Learning(std::span<LearnedWeights> blocks, const Layout& layout,
 
 void Learning::step(const History& history, std::uint32_t slot, std::int32_t* inputs) {
     const std::vector<Lane>& lanes = layout_->lanes;
-    const auto taught = [&, before = history.slot_before(slot, 1)](SourceId teacher) {
+    const auto taught = [&, before = slot - 1](SourceId teacher) {
         return teacher != backends::loihi::no_source && history.sent(lanes[teacher], before) ? 1 : 0;
     };
     for (const Pupils& pupils : pupils_) {

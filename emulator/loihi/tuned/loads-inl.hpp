@@ -80,24 +80,30 @@ inline void count_mixed(Tally& tally, const Tally::Mixed& mixed, const History& 
     }
 }
 
-inline void count(Tally& tally, const History& history, Batch batch, Meter& meter) {
-    for (auto members = tally.members.begin(); members != tally.members.end();) {
-        const std::uint32_t route = members->route;
-        ByStep<std::uint32_t> spikes{};
-        std::int64_t total = 0;
-        for (; members != tally.members.end() && members->route == route; ++members) {
-            const Bits* const sent = history.bits(members->word) + batch.first_slot;
-            const Bits mask = members->mask;
-#pragma GCC unroll 4
-            for (std::size_t step = 0; step < batch.steps; ++step) {
-                const int count = std::popcount(sent[step] & mask);
-                spikes[step] += count;
-                total += count;
-            }
+/// The spikes of some members at each step. The steps after the batch's end get numbers that mean nothing.
+HWY_INLINE void count_spikes(std::span<const Tally::Members> all, const History& history, Batch batch,
+                             ByStep<std::uint32_t>& spikes) {
+    constexpr std::size_t together = 8;
+    for (std::size_t step = 0; step < batch.steps; step += together) {
+        std::uint32_t counts[together] = {};
+        for (const Tally::Members& members : all) {
+            const Bits* const sent = history.bits(members.word) + batch.first_slot + step;
+            for_each_index<together>([&](auto at)
+                                         HWY_ATTR { counts[at] += std::popcount(sent[at] & members.mask); });
         }
-        if (total > 0) {
-            meter.spikes_by_route()[route] += total;
-            charge_route(tally, meter.routes().all()[route], spikes, batch.steps);
+        for_each_index<together>([&](auto at) HWY_ATTR { spikes[step + at] = counts[at]; });
+    }
+}
+
+inline void count(Tally& tally, const History& history, Batch batch, Meter& meter) {
+    ByStep<std::uint32_t> spikes{};
+    for (auto first = tally.members.begin(), next = first; first != tally.members.end(); first = next) {
+        next = std::find_if(first, tally.members.end(),
+                            [&](const Tally::Members& each) { return each.route != first->route; });
+        count_spikes({first, next}, history, batch, spikes);
+        if (const auto total = std::reduce(spikes.begin(), spikes.begin() + batch.steps); total > 0) {
+            meter.spikes_by_route()[first->route] += total;
+            charge_route(tally, meter.routes().all()[first->route], spikes, batch.steps);
         }
     }
     for (const Tally::Mixed& mixed : tally.mixed) {

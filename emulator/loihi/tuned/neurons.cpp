@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "emulator/loihi/graded_arithmetic.hpp"
+#include "emulator/loihi/tuned/headroom.hpp"
+#include "emulator/loihi/tuned/pieces.hpp"
 #include "emulator/loihi/tuned/pool.hpp"
 
 namespace sspmap::emulator::loihi::tuned {
@@ -46,7 +48,7 @@ WordParameters describe_word(const Core& core, std::size_t first, const Word& wo
                              std::span<const std::int32_t> self_weights, Pool& pool) {
     using Row = std::array<std::int32_t, word_lanes>;
     Row current_kept{}, voltage_kept{}, bias{}, threshold{}, self_weight{}, kind{}, shift{};
-    WordParameters parameters{.uniform = word.sources == word_lanes && !word.graded()};
+    WordParameters parameters{.same_decays = !word.graded(), .uniform = word.sources == word_lanes};
     for (std::size_t lane = 0; lane < word.sources; ++lane) {
         const Neuron& neuron = core.neurons[first + lane];
         const Profile& profile = core.profiles[neuron.profile];
@@ -61,9 +63,10 @@ WordParameters describe_word(const Core& core, std::size_t first, const Word& wo
         threshold[lane] = float_bits(core.thresholds[neuron.threshold] * input_scale);
         self_weight[lane] = self_weights[first + lane];
         parameters.lif_lanes |= bit_of(lane);
-        parameters.uniform = parameters.uniform && neuron.profile == core.neurons[first].profile &&
-                             neuron.threshold == core.neurons[first].threshold;
+        parameters.same_decays &= neuron.profile == core.neurons[first].profile;
+        parameters.uniform &= neuron.threshold == core.neurons[first].threshold;
     }
+    parameters.uniform &= parameters.same_decays;
     parameters.current_kept = pool.place_of(current_kept);
     parameters.voltage_kept = pool.place_of(voltage_kept);
     parameters.bias = pool.place_of(bias);
@@ -82,14 +85,16 @@ Neurons::Neurons(const Image& image, const Layout& layout, Meter& meter)
     : layout_(layout), meter_(meter), parameters_(layout.host_words()), states_(layout.words.size()),
       wide_currents_(layout.words.size()) {
     Pool pool(rows_);
+    const std::vector<bool> bounded = find_bounded_words(image, layout);
     bool second_ports = layout.graded_words > 0;
     for (std::size_t index = 0; index < image.cores.size(); ++index) {
         const Core& core = image.cores[index];
-        const std::vector<std::int32_t> weights =
-            self_weights(image, core, meter.routes().first_source(index));
-        for (std::size_t first = 0; first < core.neurons.size(); first += word_lanes) {
+        const std::vector<std::int32_t> weights = self_weights(image, core, layout.first_source(index));
+        for (auto at = layout.first_words[index]; at < layout.first_words[index + 1]; ++at) {
+            const Word& word = layout.words[at];
             parameters_.push_back(
-                describe_word(core, first, layout.words[parameters_.size()], weights, pool));
+                describe_word(core, word.first_source - layout.first_source(index), word, weights, pool));
+            parameters_.back().bounded = bounded[at];
         }
         second_ports = second_ports || std::ranges::any_of(core.runs, &SynapseRun::port);
     }
@@ -128,8 +133,12 @@ LifState Neurons::state_of(Lane lane) const {
     const WordState& state = states_[lane / word_lanes];
     const std::uint32_t at = lane % word_lanes;
     const bool wide = state.currents[at] == wide_mark;
-    return {wide ? (*wide_currents_[lane / word_lanes])[at] : static_cast<std::int32_t>(state.currents[at]),
-            static_cast<std::int32_t>(state.voltages[at])};
+    // Only a damaged saved state can take a bounded word past the limit.
+    const auto whole = [](float value) {
+        return static_cast<std::int32_t>(std::clamp<float>(value, -state_limit, state_limit));
+    };
+    return {wide ? (*wide_currents_[lane / word_lanes])[at] : whole(state.currents[at]),
+            whole(state.voltages[at])};
 }
 
 void Neurons::set_state(Lane lane, LifState state) {

@@ -22,9 +22,11 @@ struct WordParameters {
     std::uint32_t threshold = 0;
     // Integers:
     std::uint32_t self_weight = 0;
-    std::uint32_t kind = 0;  ///< NeuronKind, in a graded word
-    std::uint32_t shift = 0; ///< of a product
-    bool uniform = false;    ///< 64 LIF neurons with the same decays and threshold
+    std::uint32_t kind = 0;   ///< NeuronKind, in a graded word
+    std::uint32_t shift = 0;  ///< of a product
+    bool same_decays = false; ///< only LIF neurons, which all decay alike
+    bool uniform = false;     ///< 64 of those, with the same threshold
+    bool bounded = false;     ///< no input can make any of its neurons overflow
     Bits lif_lanes = 0;
 };
 
@@ -34,13 +36,6 @@ struct alignas(64) WordState {
     std::array<float, word_lanes> currents{};
     std::array<float, word_lanes> voltages{};
 };
-
-/// Whether a run is one synapse from a LIF neuron to itself that the neuron's update can apply.
-[[nodiscard]] inline bool is_self_synapse(const backends::loihi::Core& core,
-                                          const backends::loihi::SynapseRun& run, SourceId source_in_core) {
-    return run.first_neuron == source_in_core && run.length == 1 && run.delay_steps == 0 && run.port == 0 &&
-           core.profiles[core.neurons[run.first_neuron].profile].kind == backends::loihi::NeuronKind::Lif;
-}
 
 /// The parameters and state of every neuron, by word. Kernels update them in vectors, and come back here for
 /// the rare steps that overflow.

@@ -42,39 +42,45 @@ HWY_INLINE hn::Vec<Ints> look_up(const std::int32_t* table, hn::Vec<Counts> bits
 #endif
 }
 
-/// Adds the weights of the terms that spiked to each step's sum.
-HWY_INLINE void add_piece(std::span<const Readout::Term> terms, const std::int32_t* tables, const Bits* sent,
-                          bool upper, std::size_t steps, ByStep<double>& sums) {
+/// Adds the weights of the pieces' terms that spiked to each step's sum.
+HWY_INLINE void add_pieces(std::span<const Readout::Piece> pieces, const Readout::Term* all_terms,
+                           std::size_t first_term, const std::int32_t* tables, const History& history,
+                           Batch batch, ByStep<double>& sums) {
     const Ints ints;
     const Doubles doubles;
-    const std::size_t lanes = hn::Lanes(ints);
-    ByStep<std::int32_t> partial;
-    std::size_t done = 0;
-    // Two vectors at a time share the fetching of each term.
-    for (; done + lanes < steps; done += 2 * lanes) {
-        const auto early = load_halves(sent + done, upper);
-        const auto late = load_halves(sent + done + lanes, upper);
-        auto early_sum = hn::Zero(ints);
-        auto late_sum = hn::Zero(ints);
-        for (const Readout::Term& term : terms) {
-            early_sum = hn::Add(early_sum, look_up(tables + term.first_weight, early, term.shift));
-            late_sum = hn::Add(late_sum, look_up(tables + term.first_weight, late, term.shift));
+    // Several vectors at a time share the fetching of each term.
+    constexpr std::size_t vectors = 4;
+    for (std::size_t done = 0; done < batch.steps; done += vectors * vector_lanes) {
+        hn::Vec<Ints> partial[vectors];
+        for_each_index<vectors>([&](auto at) HWY_ATTR { partial[at] = hn::Zero(ints); });
+        const Readout::Term* term = all_terms + first_term;
+        for (const Readout::Piece& piece : pieces) {
+            const Bits* const sent = history.bits(piece.half_word / 2) + batch.first_slot + done;
+            hn::Vec<Counts> spikes[vectors];
+            for_each_index<vectors>([&](auto at) HWY_ATTR {
+                spikes[at] = load_halves(sent + at * vector_lanes, piece.half_word % 2 == 1);
+            });
+            for (; term != all_terms + piece.end_term; ++term) {
+                for_each_index<vectors>([&](auto at) HWY_ATTR {
+                    partial[at] =
+                        hn::Add(partial[at], look_up(tables + term->first_weight, spikes[at], term->shift));
+                });
+            }
+            if (!piece.closes) {
+                continue;
+            }
+            alignas(64) std::array<std::int32_t, vectors * vector_lanes> closed;
+            for_each_index<vectors>([&](auto at) HWY_ATTR {
+                hn::Store(partial[at], ints, &closed[at * vector_lanes]);
+                partial[at] = hn::Zero(ints);
+            });
+#pragma GCC unroll 8
+            for (std::size_t step = 0; step < closed.size(); step += hn::Lanes(doubles)) {
+                const auto added =
+                    hn::PromoteTo(doubles, hn::Load(hn::Rebind<std::int32_t, Doubles>(), &closed[step]));
+                hn::Store(hn::Add(hn::Load(doubles, &sums[done + step]), added), doubles, &sums[done + step]);
+            }
         }
-        hn::Store(early_sum, ints, &partial[done]);
-        hn::Store(late_sum, ints, &partial[done + lanes]);
-    }
-    if (done < steps) {
-        const auto last = load_halves(sent + done, upper);
-        auto sum = hn::Zero(ints);
-        for (const Readout::Term& term : terms) {
-            sum = hn::Add(sum, look_up(tables + term.first_weight, last, term.shift));
-        }
-        hn::Store(sum, ints, &partial[done]);
-    }
-    for (std::size_t step = 0; step < steps; step += hn::Lanes(doubles)) {
-        const auto added =
-            hn::PromoteTo(doubles, hn::Load(hn::Rebind<std::int32_t, Doubles>(), &partial[step]));
-        hn::Store(hn::Add(hn::Load(doubles, &sums[step]), added), doubles, &sums[step]);
     }
 }
 
@@ -101,37 +107,42 @@ inline void sum_graded(std::span<const Readout::GradedTerm> terms, const Layout&
     }
 }
 
-/// Gives what backends::loihi::read_probes does.
-inline void read(const Readout& readout, const std::int32_t* tables, const Layout& layout,
-                 const History& history, Batch batch, float* trace, std::size_t probes) {
+/// Calls `take(index, step, values)` with what backends::loihi::read_probes gives for each of the readout's
+/// probes, a vector of steps at a time.
+HWY_INLINE void read_each(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                          const History& history, Batch batch, const auto& take) {
     const Doubles doubles;
     ByStep<double> sums;
-    std::array<ByStep<float>, Readout::most_probes> values;
-    std::size_t piece = 0;
-    std::size_t term = 0;
-    std::size_t graded_term = 0;
-    for (std::size_t index = 0; index < readout.probes.size(); ++index) {
+    Readout::Probe before;
+    for (std::size_t index = 0; index < readout.probes.size(); before = readout.probes[index++]) {
         const Readout::Probe& probe = readout.probes[index];
-        for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
+#pragma GCC unroll 16
+        for (std::size_t step = 0; step < sums.size(); step += hn::Lanes(doubles)) {
             hn::Store(hn::Zero(doubles), doubles, &sums[step]);
         }
-        for (; piece < probe.end_piece; term = readout.pieces[piece++].end_term) {
-            const auto [half_word, end_term] = readout.pieces[piece];
-            add_piece(std::span(readout.terms).subspan(term, end_term - term), tables,
-                      history.bits(half_word / 2) + batch.first_slot, half_word % 2 == 1, batch.steps, sums);
-        }
-        if (graded_term < probe.end_graded_term) {
+        add_pieces(std::span(readout.pieces).subspan(before.end_piece, probe.end_piece - before.end_piece),
+                   readout.terms.data(),
+                   before.end_piece == 0 ? 0 : readout.pieces[before.end_piece - 1].end_term, tables, history,
+                   batch, sums);
+        if (before.end_graded_term < probe.end_graded_term) {
             sum_graded(
-                std::span(readout.graded_terms).subspan(graded_term, probe.end_graded_term - graded_term),
+                std::span(readout.graded_terms).first(probe.end_graded_term).subspan(before.end_graded_term),
                 layout, history, batch, sums);
-            graded_term = probe.end_graded_term;
         }
+        const auto scale = hn::Set(doubles, probe.scale);
         for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
-            const hn::Rebind<float, Doubles> floats;
-            const auto scaled = hn::Mul(hn::Load(doubles, &sums[step]), hn::Set(doubles, probe.scale));
-            hn::Store(hn::DemoteTo(floats, scaled), floats, &values[index][step]);
+            take(index, step,
+                 hn::DemoteTo(hn::Rebind<float, Doubles>(), hn::Mul(hn::Load(doubles, &sums[step]), scale)));
         }
     }
+}
+
+inline void read(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                 const History& history, Batch batch, float* trace, std::size_t probes) {
+    std::array<ByStep<float>, Readout::most_probes> values;
+    read_each(readout, tables, layout, history, batch,
+              [&](std::size_t index, std::size_t step, auto value)
+                  HWY_ATTR { hn::Store(value, hn::Rebind<float, Doubles>(), &values[index][step]); });
     for (std::size_t step = 0; step < batch.steps; ++step) {
         float* const row = trace + step * probes + readout.first_probe;
 #pragma GCC unroll 4
@@ -139,6 +150,33 @@ inline void read(const Readout& readout, const std::int32_t* tables, const Layou
             row[index] = values[index][step];
         }
     }
+}
+
+inline void weigh(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                  const History& history, Batch batch, const double* weights, double* means) {
+    const Doubles doubles;
+    std::array<ByStep<double>, Readout::most_probes> terms;
+    read_each(readout, tables, layout, history, batch,
+              [&](std::size_t index, std::size_t step, auto value) HWY_ATTR {
+                  hn::Store(hn::Mul(hn::PromoteTo(doubles, value), hn::LoadU(doubles, weights + step)),
+                            doubles, &terms[index][step]);
+              });
+    // Each mean takes its steps in order, as on any device. Several at once hide the latency of that.
+    constexpr std::size_t together = 8;
+    std::array<double, Readout::most_probes> totals{};
+    std::copy_n(means + readout.first_probe, readout.probes.size(), totals.begin());
+    for (std::size_t index = readout.probes.size(); index % together != 0; ++index) {
+        terms[index].fill(0);
+    }
+    for (std::size_t first = 0; first < readout.probes.size(); first += together) {
+        double held[together];
+        for_each_index<together>([&](auto at) HWY_ATTR { held[at] = totals[first + at]; });
+        for (std::size_t step = 0; step < batch.steps; ++step) {
+            for_each_index<together>([&](auto at) HWY_ATTR { held[at] += terms[first + at][step]; });
+        }
+        for_each_index<together>([&](auto at) HWY_ATTR { totals[first + at] = held[at]; });
+    }
+    std::copy_n(totals.begin(), readout.probes.size(), means + readout.first_probe);
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE

@@ -30,8 +30,12 @@ public:
             const std::uint32_t half_word = first / Readout::half_lanes;
             room -= std::abs(std::int64_t{weights[entry]});
             if (room < 0 || readout.pieces.back().half_word != half_word) {
+                if (room >= 0) {
+                    readout.pieces.back().closes = false;
+                } else {
+                    room = full - std::abs(std::int64_t{weights[entry]});
+                }
                 readout.pieces.push_back({half_word});
-                room = full - std::abs(std::int64_t{weights[entry]});
             }
             const Lane end = std::min(first + term_lanes_, (half_word + 1) * Readout::half_lanes);
             TermWeights own{weights[entry]};

@@ -10,7 +10,7 @@ namespace sspmap::emulator::loihi::tuned {
 /// Consecutive probes that are read together. Spikes are summed in vectors along time, 32 bits to a step, so
 /// they are fetched in half words.
 struct Readout {
-    static constexpr std::uint32_t most_probes = 64;
+    static constexpr std::uint32_t most_probes = 32;
     static constexpr std::uint32_t half_lanes = word_lanes / 2;
 
     /// A few neighbouring neurons. Its table has their summed weights for each pattern of spikes, and is one
@@ -19,10 +19,11 @@ struct Readout {
         std::uint32_t shift = 0;
         std::uint32_t first_weight = 0;
     };
-    /// Terms from one half word whose sum fits 32 bits.
+    /// Terms from one half word. Pieces are added in 32 bits, up to one that closes the sum.
     struct Piece {
         std::uint32_t half_word = 0;
         std::uint32_t end_term = 0;
+        bool closes = true;
     };
     struct GradedTerm {
         Lane lane = 0;

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <utility>
 
 #include "emulator/loihi/graded_arithmetic.hpp"
 #include "emulator/loihi/tuned/kernels.hpp"
@@ -19,37 +20,47 @@ inline void send_from_host(backends::loihi::SourcePacing& pacing, std::uint32_t 
                            History& history, Batch batch) {
     const Counts counts;
     const Floats floats;
-    const auto below_a_turn = hn::Set(counts, backends::loihi::SourcePacing::turn - 1);
+    constexpr std::uint32_t vectors = 8;
     const std::size_t first = std::size_t{word} * word_lanes;
-    std::uint32_t* const phases = pacing.phases.data() + first;
-    const std::uint32_t* const rates = pacing.rates.data() + first;
     Bits* const sent = history.bits(word) + batch.first_slot;
-    for (std::uint32_t step = 0; step < batch.steps; ++step) {
-        Bits bits = 0;
-#pragma GCC unroll 8
-        for (std::size_t lane = 0; lane < word_lanes; lane += hn::Lanes(counts)) {
-            const auto phase = hn::Add(hn::LoadU(counts, phases + lane), hn::LoadU(counts, rates + lane));
-            const auto turned = hn::Lt(hn::BitCast(Ints(), phase), hn::Zero(Ints()));
-            bits |= bits_of(floats, hn::RebindMask(floats, turned)) << lane;
-            hn::StoreU(hn::And(phase, below_a_turn), counts, phases + lane);
+    std::fill_n(sent, batch.steps, 0);
+    for (std::size_t lane = 0; lane < word_lanes; lane += vectors * vector_lanes) {
+        // A turn is half the range of a phase, so the top bit changes with each.
+        constexpr std::size_t count = std::min(vectors, word_lanes / vector_lanes);
+        std::uint32_t* const phases = &pacing.phases[first + lane];
+        const std::uint32_t* const rates = &pacing.rates[first + lane];
+        hn::Vec<Counts> held[count];
+        for_each_index<count>([&](auto at)
+                                  HWY_ATTR { held[at] = hn::LoadU(counts, phases + at * vector_lanes); });
+        Bits before = 0;
+        for (std::uint32_t step = 0; step < batch.steps; ++step) {
+            Bits tops = 0;
+            for_each_index<count>([&](auto at) HWY_ATTR {
+                held[at] = hn::Add(held[at], hn::LoadU(counts, rates + at * vector_lanes));
+                const auto top = hn::Lt(hn::BitCast(Ints(), held[at]), hn::Zero(Ints()));
+                tops |= bits_of(floats, hn::RebindMask(floats, top)) << (at * vector_lanes);
+            });
+            sent[step] |= (tops ^ std::exchange(before, tops)) << lane;
         }
-        sent[step] = bits;
-        if (const Word& own = layout.words[word]; own.graded()) {
-            std::copy_n(&pacing.payloads[first], word_lanes,
-                        history.payloads(own.graded_index, batch.first_slot + step));
-        }
+        for_each_index<count>([&](auto at) HWY_ATTR {
+            hn::StoreU(hn::And(held[at], hn::Set(counts, backends::loihi::SourcePacing::turn - 1)), counts,
+                       phases + at * vector_lanes);
+        });
+    }
+    const Word& own = layout.words[word];
+    for (std::uint32_t step = 0; own.graded() && step < batch.steps; ++step) {
+        std::copy_n(&pacing.payloads[first], word_lanes,
+                    history.payloads(own.graded_index, batch.first_slot + step));
     }
 }
 
 /// The update of nef::loihi::step, for as long as nothing overflows. Rounding must be set toward zero.
 /// A neuron that spikes starts its next input with its weight to itself.
-template <bool uniform>
+template <bool uniform, bool bounded>
 HWY_INLINE Bits update_lif(Neurons& neurons, std::size_t word) {
     const Floats floats;
     const Ints ints;
     const WordParameters& own = neurons.parameters(word);
-    const auto load = [&](const std::int32_t* row)
-                          HWY_ATTR { return hn::BitCast(floats, hn::Load(ints, row)); };
     const std::int32_t* const biases = neurons.row(own.bias);
     const std::int32_t* const self_weights = neurons.row(own.self_weight);
     float* const currents = neurons.state(word).currents.data();
@@ -60,9 +71,9 @@ HWY_INLINE Bits update_lif(Neurons& neurons, std::size_t word) {
     const std::int32_t* const current_kepts = neurons.row(own.current_kept);
     const std::int32_t* const voltage_kepts = neurons.row(own.voltage_kept);
     const std::int32_t* const thresholds = neurons.row(own.threshold);
-    auto current_kept = load(current_kepts);
-    auto voltage_kept = load(voltage_kepts);
-    auto threshold = load(thresholds);
+    auto current_kept = load_floats(current_kepts);
+    auto voltage_kept = load_floats(voltage_kepts);
+    auto threshold = load_floats(thresholds);
     const std::size_t end = std::bit_width(own.lif_lanes);
     Bits spikes = 0;
 #pragma GCC unroll 8
@@ -71,21 +82,22 @@ HWY_INLINE Bits update_lif(Neurons& neurons, std::size_t word) {
             if (lane >= end) {
                 break;
             }
-            current_kept = load(current_kepts + lane);
-            voltage_kept = load(voltage_kepts + lane);
-            threshold = load(thresholds + lane);
+            current_kept = load_floats(current_kepts + lane);
+            voltage_kept = load_floats(voltage_kepts + lane);
+            threshold = load_floats(thresholds + lane);
         }
         const auto current = hn::MulAdd(hn::ConvertTo(floats, hn::Load(ints, inputs + lane)), scale,
-                                        hn::Trunc(hn::Mul(hn::Load(floats, currents + lane), current_kept)));
-        const auto kept = hn::Trunc(hn::Mul(hn::Load(floats, voltages + lane), voltage_kept));
-        const auto voltage = hn::Add(hn::Add(kept, load(biases + lane)), current);
-        if (HWY_UNLIKELY(bits_of(floats, hn::Ge(hn::Max(hn::Abs(current), hn::Abs(voltage)), limit)) != 0)) {
+                                        decay(hn::Load(floats, currents + lane), current_kept));
+        const auto kept = decay(hn::Load(floats, voltages + lane), voltage_kept);
+        const auto voltage = hn::Add(hn::Add(kept, load_floats(biases + lane)), current);
+        if (!bounded &&
+            HWY_UNLIKELY(bits_of(floats, hn::Ge(hn::Max(hn::Abs(current), hn::Abs(voltage)), limit)) != 0)) {
             return spikes | neurons.update_exactly(word, lane);
         }
         const auto spiked = hn::Gt(voltage, threshold);
         hn::Store(current, floats, currents + lane);
         hn::Store(hn::IfThenZeroElse(spiked, voltage), floats, voltages + lane);
-        hn::Store(hn::BitCast(ints, hn::IfThenElseZero(spiked, load(self_weights + lane))), ints,
+        hn::Store(hn::BitCast(ints, hn::IfThenElseZero(spiked, load_floats(self_weights + lane))), ints,
                   inputs + lane);
         spikes |= bits_of(floats, spiked) << lane;
     }
@@ -133,15 +145,16 @@ HWY_INLINE Bits update_graded(Neurons& neurons, std::size_t word, std::int32_t* 
 
 HWY_NOINLINE inline void update(const Group& group, Neurons& neurons, History& history, std::uint32_t slot) {
     for (const std::uint32_t word : group.words) {
-        if (neurons.parameters(word).uniform) {
-            history.bits(word)[slot] = update_lif<true>(neurons, word);
+        if (const WordParameters& own = neurons.parameters(word); own.uniform) {
+            history.bits(word)[slot] =
+                own.bounded ? update_lif<true, true>(neurons, word) : update_lif<true, false>(neurons, word);
             continue;
         }
         Bits sent = 0;
         if (const Word& own = neurons.word(word); own.graded()) {
             sent = update_graded(neurons, word, history.payloads(own.graded_index, slot));
         }
-        history.bits(word)[slot] = sent | update_lif<false>(neurons, word);
+        history.bits(word)[slot] = sent | update_lif<false, false>(neurons, word);
     }
 }
 

@@ -42,7 +42,7 @@ HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint
     for (auto feed = fan.plain_feeds.begin(); feed != fan.plain_feeds.end();) {
         std::uint32_t* end = rows;
         for (; feed != fan.plain_feeds.end() && end < rows + most_rows; ++feed) {
-            const Bits sent = history.bits(feed->word)[history.slot_before(slot, feed->steps_back)];
+            const Bits sent = history.bits(feed->word)[slot - feed->steps_back];
             end = list_bits(sent & feed->mask, feed->row_of_lane_0, end);
         }
         for (const std::uint32_t row : std::span(rows, end)) {
@@ -69,7 +69,7 @@ HWY_INLINE void for_due_payloads(const Fan& fan, const History& history, std::ui
     const std::uint32_t* const firsts = fan.first_items.data();
     const Addition* const items = fan.items.data();
     for (const Feed feed : fan.graded_feeds) {
-        const std::uint32_t sent_at = history.slot_before(slot, feed.steps_back);
+        const std::uint32_t sent_at = slot - feed.steps_back;
         const std::int32_t* const payloads = history.payloads(feed.graded_index, sent_at);
         for (Bits due = history.bits(feed.word)[sent_at] & feed.mask; due != 0; due &= due - 1) {
             const std::uint32_t lane = std::countr_zero(due);
@@ -102,29 +102,6 @@ HWY_NOINLINE inline void add_points(const Fan& fan, const History& history, std:
     for_due_payloads(fan, history, slot, [sums](Addition each, std::uint32_t payload) HWY_ATTR {
         sums[each.target] += each.weight * payload;
     });
-}
-
-HWY_NOINLINE inline void add_lookups(std::span<const Lookup> lookups, const std::int32_t* weights,
-                                     const History& history, std::uint32_t slot, std::int32_t* inputs) {
-    const Ints ints;
-    const Bits* const sent = history.bits(0) + history.slot_before(slot, 1);
-    const std::size_t stride = history.stride();
-    for (const Lookup& lookup : lookups) {
-        const auto pattern_of = [&](const Lookup::Table& table) HWY_ATTR {
-            return sent[table.word * stride] >> table.shift & table.mask;
-        };
-        const std::size_t first_pattern = pattern_of(lookup.tables[0]);
-        const std::size_t second_pattern = pattern_of(lookup.tables[1]);
-        const std::size_t length = lookup.length;
-        const std::int32_t* const first = weights + lookup.tables[0].first_weight + first_pattern * length;
-        const std::int32_t* const second = weights + lookup.tables[1].first_weight + second_pattern * length;
-        std::int32_t* const sums = inputs + lookup.target;
-#pragma GCC unroll 2
-        for (std::size_t at = 0; at < length; at += hn::Lanes(ints)) {
-            const auto added = hn::Add(hn::Load(ints, first + at), hn::Load(ints, second + at));
-            hn::Store(hn::Add(hn::Load(ints, sums + at), added), ints, sums + at);
-        }
-    }
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE

@@ -22,10 +22,30 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 using Ints = hn::RebindToSigned<Floats>;
 using Counts = hn::RebindToUnsigned<Floats>;
+inline constexpr std::uint32_t vector_lanes = hn::MaxLanes(Floats());
 
 /// One number for each step of a batch.
 template <typename T>
 struct alignas(64) ByStep : std::array<T, Batch::longest> {};
+
+/// A loop that is always unrolled, so that the arrays which it indexes can stay in registers.
+template <std::size_t count, typename Body>
+HWY_INLINE void for_each_index(const Body& body) {
+#pragma GCC unroll 8
+    for (std::size_t at = 0; at < count; ++at) {
+        body(at);
+    }
+}
+
+/// Loads floats that a Pool keeps as bits.
+HWY_INLINE hn::Vec<Floats> load_floats(const std::int32_t* bits) {
+    return hn::BitCast(Floats(), hn::Load(Ints(), bits));
+}
+
+/// Lava's decay, if rounding is set toward zero.
+HWY_INLINE hn::Vec<Floats> decay(hn::Vec<Floats> value, hn::Vec<Floats> kept) {
+    return hn::Trunc(hn::Mul(value, kept));
+}
 
 /// Writes `first` plus the place of each set bit, and perhaps a few numbers more. Returns the end of the real
 /// ones.
