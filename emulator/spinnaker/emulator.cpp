@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
@@ -21,16 +23,17 @@ using kernel::Header;
 
 /// With fewer ARM cycles in a tick than this, waking threads costs more than they save.
 constexpr std::int64_t least_threaded_cycles = 4'000'000;
+constexpr int longest_batch = 64;
 
 class Emulator final : public Chip {
 public:
     Emulator(const Image& image, const Options& options)
-        : image_(image), traffic_(trace_traffic(image)), learned_places_(learned_row_places(image)),
-          probe_sums_(image.probe_units.size()) {
+        : image_(image), traffic_(trace_traffic(image)), learned_places_(learned_row_places(image)) {
         std::int64_t cycles = 0;
         std::uint32_t neurons = 0;
         for (const Core& core : image_.cores) {
             first_groups_.push_back(group_ends_.size());
+            first_records_.push_back(first_records_.back() + core.probes.size());
             cycles += core_cycles(core).total();
             for (const kernel::Group& group : core.memory[&Header::groups]) {
                 group_ends_.push_back(neurons += group.ensembles * group.neurons);
@@ -39,7 +42,7 @@ public:
         }
         activity_.spikes.resize(group_ends_.size());
         activity_.overflows.resize(group_ends_.size());
-        add_wires();
+        find_islands();
         if (options.threads != 1 && cycles >= least_threaded_cycles) {
             const int most = tbb::this_task_arena::max_concurrency();
             threads_.emplace(options.threads > 0 ? std::min(options.threads, most) : most);
@@ -53,16 +56,21 @@ public:
             throw std::invalid_argument("the trace does not match the probes");
         }
         ++activity_.segments;
-        for (int step = 0; step < steps; ++step) {
-            run_cores(payloads.data());
-            ++activity_.steps;
-            deliver_packets();
-            if (!trace.empty()) {
-                record(&trace[step * probes]);
+        for (int done = 0; done < steps;) {
+            const Batch batch{std::min(steps - done, sink_ ? 1 : longest_batch),
+                              done == 0 ? payloads.data() : nullptr, !trace.empty()};
+            recorded_.resize(batch.records ? batch.steps * first_records_.back() : 0);
+            for_each(islands_.size(), [&](std::size_t island) { run_island(islands_[island], batch); });
+            activity_.steps += batch.steps;
+            if (batch.records) {
+                activity_.recorded_steps += batch.steps;
+                for_each(batch.steps,
+                         [&](std::size_t step) { decode(step, &trace[(done + step) * probes]); });
             }
             if (sink_) {
                 report_spikes();
             }
+            done += batch.steps;
         }
     }
 
@@ -118,16 +126,58 @@ private:
         kernel::Slot* to;
     };
 
-    void add_wires() {
+    /// Cores that exchange no packet with any others, and so can run many ticks while they are in the cache.
+    struct Island {
+        std::vector<std::uint32_t> cores;
+        std::vector<Wire> wires;
+        std::int64_t cycles = 0;
+    };
+    struct Batch {
+        int steps = 0;
+        const std::int32_t* payloads = nullptr; ///< if they are new
+        bool records = false;
+    };
+
+    /// For each core, the first core of its island.
+    [[nodiscard]] std::vector<std::uint32_t> island_heads() const {
+        std::vector<std::uint32_t> heads(image_.cores.size());
+        std::iota(heads.begin(), heads.end(), 0U);
+        const auto head_of = [&](std::uint32_t core) {
+            while (heads[core] != core) {
+                core = heads[core] = heads[heads[core]];
+            }
+            return core;
+        };
+        for (const Delivery& delivery : traffic_.deliveries) {
+            const auto [earlier, later] =
+                std::minmax({head_of(delivery.from_core), head_of(delivery.to_core)});
+            heads[later] = earlier;
+        }
+        for (std::uint32_t& head : heads) {
+            head = heads[head];
+        }
+        return heads;
+    }
+
+    void find_islands() {
+        std::vector<std::uint32_t> island_of = island_heads();
+        for (std::uint32_t core = 0; core < island_of.size(); ++core) {
+            island_of[core] = island_of[core] == core ? islands_.size() : island_of[island_of[core]];
+            islands_.resize(std::max<std::size_t>(islands_.size(), island_of[core] + 1));
+            islands_[island_of[core]].cores.push_back(core);
+            islands_[island_of[core]].cycles += core_cycles(image_.cores[core]).total();
+        }
         for (const Delivery& delivery : traffic_.deliveries) {
             Memory& to = image_.cores[delivery.to_core].memory;
             const auto runs = to[&Header::key_runs];
-            wires_.push_back(
+            islands_[island_of[delivery.to_core]].wires.push_back(
                 {kernel::at<std::uint32_t>(image_.cores[delivery.from_core].memory.header(), delivery.source),
                  kernel::at<kernel::Slot>(to.header(),
                                           inbox_address(runs.data(), runs.size(), delivery.key))});
         }
-        std::ranges::sort(wires_, std::less{}, &Wire::to);
+        for (Island& island : islands_) {
+            std::ranges::sort(island.wires, std::less{}, &Wire::to);
+        }
         traffic_.deliveries = {};
     }
 
@@ -144,36 +194,48 @@ private:
         }
     }
 
-    void run_cores(const std::int32_t* payloads) {
-        const auto run = [&](std::size_t index) { run_core(index, payloads); };
-        if (threads_) {
-            threads_->execute([&] {
-                tbb::parallel_for(std::size_t{0}, image_.cores.size(), run, tbb::static_partitioner());
-            });
+    template <typename... Partitioner>
+    void for_each(std::size_t count, const auto& job, Partitioner... partitioner) {
+        if (threads_ && count > 1) {
+            threads_->execute([&] { tbb::parallel_for(std::size_t{0}, count, job, partitioner...); });
             return;
         }
-        for (std::size_t index = 0; index < image_.cores.size(); ++index) {
-            run(index);
+        for (std::size_t index = 0; index < count; ++index) {
+            job(index);
         }
     }
 
-    void deliver_packets() {
-        const std::uint32_t half = parity();
-        for (const Wire& wire : wires_) {
-            wire.to->by_parity[half] += *wire.from;
-        }
-    }
-
-    void record(float* values) {
-        ++activity_.recorded_steps;
-        std::ranges::fill(probe_sums_, 0);
-        for (const Core& core : image_.cores) {
-            const auto recorded = core.memory[&Header::recorded];
-            for (std::size_t index = 0; index < recorded.size(); ++index) {
-                probe_sums_[core.probes[index]] += recorded[index];
+    void run_island(const Island& island, const Batch& batch) {
+        for (int step = 0; step < batch.steps; ++step) {
+            const auto run = [&](std::size_t member) {
+                const std::uint32_t core = island.cores[member];
+                run_core(core, step == 0 ? batch.payloads : nullptr);
+                if (batch.records) {
+                    std::ranges::copy(image_.cores[core].memory[&Header::recorded],
+                                      recorded_.data() + step * first_records_.back() + first_records_[core]);
+                }
+            };
+            if (island.cycles >= least_threaded_cycles) {
+                for_each(island.cores.size(), run, tbb::static_partitioner());
+            } else {
+                std::ranges::for_each(std::views::iota(std::size_t{0}, island.cores.size()), run);
+            }
+            const std::uint32_t half = (activity_.steps + step + 1) & 1;
+            for (const Wire& wire : island.wires) {
+                wire.to->by_parity[half] += *wire.from;
             }
         }
-        decode_probes(image_.probe_units, probe_sums_.data(), values);
+    }
+
+    void decode(std::size_t step, float* values) const {
+        std::vector<std::uint32_t> sums(image_.probe_units.size());
+        const std::uint32_t* recorded = recorded_.data() + step * first_records_.back();
+        for (const Core& core : image_.cores) {
+            for (const std::uint32_t probe : core.probes) {
+                sums[probe] += *recorded++;
+            }
+        }
+        decode_probes(image_.probe_units, sums.data(), values);
     }
 
     void report_spikes() {
@@ -192,15 +254,16 @@ private:
 
     Image image_;
     Traffic traffic_;
-    std::vector<Wire> wires_;
+    std::vector<Island> islands_;
     std::vector<LearnedRowPlace> learned_places_;
-    std::vector<std::size_t> first_groups_; ///< of each core
-    std::vector<std::uint32_t> group_ends_; ///< one past each group's last neuron
+    std::vector<std::size_t> first_groups_;     ///< of each core
+    std::vector<std::size_t> first_records_{0}; ///< of each core, and then their number
+    std::vector<std::uint32_t> group_ends_;     ///< one past each group's last neuron
     std::vector<std::uint32_t> group_owners_;
     std::optional<tbb::task_arena> threads_;
 
     Activity activity_;
-    std::vector<std::uint32_t> probe_sums_;
+    std::vector<std::uint32_t> recorded_; ///< [step of the batch][core][word]
     std::vector<Spike> spikes_;
     SpikeSink sink_;
 };

@@ -1,5 +1,7 @@
 #include "emulator/spinnaker/tick.hpp"
 
+#include <algorithm>
+
 // The kernel's code uses operators, which vectors of unknown size lack.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
@@ -15,6 +17,66 @@ using namespace mapping::spinnaker;
 using namespace backends::spinnaker::kernel;
 
 #include "backends/spinnaker/kernel/tick-inl.hpp"
+
+/// update_neurons for the many small ensembles of a product. Each vector of their weights is widened once,
+/// and stays in registers while it meets several ensembles.
+template <typename Lanes, uint32_t inputs, uint32_t outputs>
+void update_alike(const Group group, const int16_t* weights, Cursor at, uint32_t first, uint32_t count) {
+    using Vector = typename Lanes::Vector;
+    constexpr uint32_t most_ensembles = 16;
+    const Vector threshold = Lanes::all(group.constants.threshold);
+    const Vector ceiling = Lanes::all(group.constants.ceiling);
+    const size_t stride = group.neurons;
+    for (uint32_t done = 0; done < group.ensembles; done += most_ensembles) {
+        const size_t ensembles = std::min(most_ensembles, group.ensembles - done);
+        int16_t highs[most_ensembles * inputs];
+        int16_t lows[most_ensembles * inputs];
+        for (size_t input = 0; input < ensembles * inputs; ++input) {
+            const auto value = static_cast<int32_t>(at.inputs[done * inputs + input]);
+            lows[input] = static_cast<int16_t>(value);
+            highs[input] = static_cast<int16_t>((value - lows[input]) >> product_shift);
+        }
+        Vector totals[most_ensembles * outputs];
+        for (uint32_t neuron = first; neuron < first + count; neuron += Lanes::count) {
+            Vector rows[1 + inputs + outputs];
+#pragma GCC unroll 8
+            for (size_t row = 0; row < std::size(rows); ++row) {
+                rows[row] = Lanes::load(weights + row * stride + neuron);
+            }
+            Vector encoders[inputs / 2];
+            for (size_t pair = 0; pair < inputs / 2; ++pair) {
+                encoders[pair] = Lanes::pair(rows[1 + 2 * pair], rows[2 + 2 * pair]);
+            }
+            const Vector bias =
+                Lanes::add_product(Lanes::all(0), Lanes::all(group.constants.bias_input), rows[0]);
+            for (size_t ensemble = 0; ensemble < ensembles; ++ensemble) {
+                const size_t place = (done + ensemble) * stride + neuron;
+                Vector charge = Lanes::load(at.voltages + place) + bias;
+#pragma GCC unroll 8
+                for (size_t pair = 0; pair < inputs / 2; ++pair) {
+                    const size_t input = ensemble * inputs + 2 * pair;
+                    charge = Lanes::add_products(charge, &highs[input], &lows[input], encoders[pair]);
+                }
+                auto [left, silent] = discharge<Lanes>(charge, threshold, ceiling);
+                if (group.constants.voltage_leak != 0) {
+                    left = Lanes::add_product(left, left + left, Lanes::all(group.constants.voltage_leak));
+                }
+                Lanes::store(left, at.voltages + place);
+                Lanes::store(silent, at.silences + place);
+#pragma GCC unroll 8
+                for (size_t output = 0; output < outputs; ++output) {
+                    Vector& total = totals[ensemble * outputs + output];
+                    const Vector added = Lanes::unless(silent, rows[1 + inputs + output]);
+                    total = neuron == first ? added : total + added;
+                }
+            }
+        }
+        for (size_t output = 0; output < ensembles * outputs; ++output) {
+            uint32_t& sum = at.outputs[done * outputs + output];
+            sum = (first == 0 ? 0 : sum) + Lanes::sum(totals[output]);
+        }
+    }
+}
 
 /// OneLane's operations on up to `most` neurons at a time.
 template <std::size_t most>
@@ -53,6 +115,27 @@ struct ManyLanes {
                hn::ShiftRight<product_shift>(low * narrow);
     }
 
+    /// Two narrow numbers in each lane.
+    static Vector pair(Vector first, Vector second) {
+        return (first & all(0xFFFF)) | hn::ShiftLeft<16>(second);
+    }
+
+    /// add_product for two wide numbers, each high * 2^16 + low, and a pair of narrow ones.
+    static Vector add_products(Vector total, const int16_t* highs, const int16_t* lows, Vector narrows) {
+        const hn::Repartition<int16_t, Tag> shorts;
+        const auto both = [&](const int16_t* two) {
+            uint32_t bits = 0;
+            hwy::CopyBytes<sizeof bits>(two, &bits);
+            return hn::BitCast(shorts, all(bits));
+        };
+        const auto narrow = hn::BitCast(shorts, narrows);
+        Vector rest = all(0);
+        Vector sums = hn::ReorderWidenMulAccumulate(Tag(), both(highs), narrow, all(0), rest);
+        sums = hn::ReorderWidenMulAccumulate(Tag(), hn::MulHigh(both(lows), narrow), hn::Set(shorts, 1), sums,
+                                             rest);
+        return total + hn::RearrangeToOddPlusEven(sums, rest);
+    }
+
     /// `count` divides `terms`.
     static int64_t dot(const int32_t* operands, const int16_t* weights, uint32_t terms) {
         if constexpr (count == 1) {
@@ -73,6 +156,38 @@ struct ManyLanes {
             return hn::GetLane(hn::SumOfLanes(wide, total));
         }
     }
+
+    /// filter_inputs, with each state's two words in neighbouring lanes. `count` divides `filters`.
+    static uint32_t filter(uint64_t* states, uint32_t* inputs, uint32_t filters, int32_t leak)
+        requires(count > 1)
+    {
+        const hn::Repartition<uint64_t, Tag> wide;
+        const hn::Rebind<uint32_t, decltype(wide)> narrow;
+        const auto upper = [&](auto pairs) { return hn::ShiftRight<32>(hn::BitCast(wide, pairs)); };
+        Vector overflows = all(0);
+        for (uint32_t done = 0; done < filters; done += count / 2) {
+            const auto state = hn::LoadU(wide, states + done);
+            const Vector reading = hn::BitCast(Tag(), upper(state + upper(sign(hn::BitCast(Tag(), state)))));
+            const Vector value = hn::Max(least(reading, all(input_limit)), all(-input_limit));
+            overflows = overflows - hn::VecFromMask(Tag(), value != reading);
+            const auto decay = hn::MulEven(hn::ShiftLeft<32 - input_leak_bits>(value), all(leak));
+            hn::StoreU(state + hn::ShiftLeft<32>(hn::BitCast(wide, value - reading)) +
+                           hn::BitCast(wide, decay),
+                       wide, states + done);
+            hn::StoreU(hn::TruncateTo(narrow, hn::BitCast(wide, value)), narrow, inputs + done);
+        }
+        return sum(overflows);
+    }
+
+    static void update(const Group& group, const int16_t* weights, const Cursor& at, uint32_t first,
+                       uint32_t neurons) {
+        const auto is = [&](uint32_t inputs, uint32_t outputs) {
+            return group.ensembles > 2 && group.inputs == inputs && group.outputs == outputs;
+        };
+        (is(4, 2)   ? update_alike<ManyLanes, 4, 2>
+         : is(2, 1) ? update_alike<ManyLanes, 2, 1>
+                    : update_neurons<ManyLanes>)(group, weights, at, first, neurons);
+    }
 };
 
 int64_t count_spikes(const int8_t* silences, uint32_t neurons) {
@@ -92,9 +207,9 @@ int64_t count_spikes(const int8_t* silences, uint32_t neurons) {
 void tick(backends::spinnaker::Core& core, const int32_t* payloads, int64_t* spikes) {
     Header& header = core.memory.header();
     begin_tick(header);
-    auto* stimulus = at<uint32_t>(header, header.stimulus.offset + sizeof(Segment));
-    for (const uint32_t line : core.lines) {
-        *stimulus++ = static_cast<uint32_t>(payloads[line]);
+    if (payloads != nullptr) {
+        std::ranges::transform(core.lines, at<int32_t>(header, header.stimulus.offset + sizeof(Segment)),
+                               [&](uint32_t line) { return payloads[line]; });
     }
     finish_tick<ManyLanes<16>, ManyLanes<4>, OneLane>(header);
 

@@ -124,9 +124,17 @@ struct Cursor {
 
 /// Reads each filter, and decays it for the next tick. The state keeps what the reading rounds away, so
 /// nothing is lost, and rounding is toward zero, so neither sign is favoured. Returns how many saturated.
+template <typename Lanes>
 [[gnu::noinline]] static uint32_t filter_inputs(uint64_t* state, uint32_t* input, uint32_t count,
                                                 int32_t leak) {
     uint32_t overflows = 0;
+    if constexpr (Lanes::count > 1) {
+        const uint32_t whole = (count - 1) / Lanes::count * Lanes::count;
+        overflows = Lanes::filter(state, input, whole, leak);
+        state += whole;
+        input += whole;
+        count -= whole;
+    }
     do {
         const uint32_t up = OneLane::sign(static_cast<uint32_t>(*state >> 32));
         const auto reading = static_cast<uint32_t>((*state + up) >> 32);
@@ -170,6 +178,20 @@ struct FirstWeights {
     const int16_t* decoders;
 };
 
+template <typename Lanes>
+struct Discharge {
+    typename Lanes::Vector left;
+    typename Lanes::Vector silent; ///< all ones without a spike
+};
+
+template <typename Lanes>
+[[gnu::always_inline]] inline Discharge<Lanes>
+discharge(typename Lanes::Vector charge, typename Lanes::Vector threshold, typename Lanes::Vector ceiling) {
+    const auto excess = Lanes::unless(Lanes::sign(charge), charge) - threshold;
+    const auto silent = Lanes::sign(excess);
+    return {Lanes::least(excess, ceiling) + (threshold & silent), silent};
+}
+
 /// Adds the bias and the first input, fires, and decays the voltage for the next tick. Returns the first
 /// output.
 template <typename Lanes>
@@ -185,9 +207,7 @@ inline uint32_t fire(const Constants& constants, FirstWeights weights, uint32_t 
     do {
         auto charge = Lanes::add_product(Lanes::load(voltage), value, Lanes::load(weights.encoders));
         charge = Lanes::add_product(charge, bias_input, Lanes::load(weights.biases));
-        const auto excess = Lanes::unless(Lanes::sign(charge), charge) - threshold;
-        const auto silent = Lanes::sign(excess);
-        const auto left = Lanes::least(excess, ceiling) + (threshold & silent);
+        const auto [left, silent] = discharge<Lanes>(charge, threshold, ceiling);
         static_assert(voltage_leak_bits + 1 == product_shift);
         Lanes::store(Lanes::add_product(left, left + left, leak), voltage);
         Lanes::store(silent, silence);
@@ -233,7 +253,11 @@ template <typename Lanes, typename... Narrower>
 inline void update_group(const Group& group, const int16_t* weights, const Cursor& at, uint32_t first) {
     const uint32_t count = (group.neurons - first) / Lanes::count * Lanes::count;
     if (count != 0) {
-        update_neurons<Lanes>(group, weights, at, first, count);
+        if constexpr (Lanes::count > 1) {
+            Lanes::update(group, weights, at, first, count);
+        } else {
+            update_neurons<Lanes>(group, weights, at, first, count);
+        }
     }
     if constexpr (sizeof...(Narrower) > 0) {
         update_group<Narrower...>(group, weights, at, first + count);
@@ -252,7 +276,7 @@ template <typename Widest, typename... Narrower>
         const uint32_t inputs = group->ensembles * group->inputs;
         const uint32_t neurons = group->ensembles * group->neurons;
         const uint32_t overflows =
-            filter_inputs(next.states, next.inputs, inputs, group->constants.input_leak);
+            filter_inputs<Widest>(next.states, next.inputs, inputs, group->constants.input_leak);
         group->overflows += overflows;
         core.report.overflows += overflows;
         update_group<Widest, Narrower...>(*group, at<int16_t>(core, group->weights), next, 0);

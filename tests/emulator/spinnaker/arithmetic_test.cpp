@@ -166,11 +166,36 @@ TEST_CASE("a learned weight is delivered, and then moves by the teacher of the s
     CHECK(mean(trace_of(*chip, 1, {1, 0}, 1000)) == doctest::Approx(0.25).epsilon(0.005));
 }
 
+/// Many ensembles in the shapes of products, with and without a leak. Those with one saturate.
+static nef::Network product_network() {
+    NetworkMaker maker(3);
+    for (const nef::DesignId design :
+         {maker.random_design(53, 4, 2),
+          maker.random_design(22, 2, 1, {.pole = 1, .retention = 0.9, .input_bound = 0.5})}) {
+        for (int index = 0; index < 37; ++index) {
+            std::vector<nef::Signal> inputs(maker.network.designs[design].inputs);
+            std::ranges::generate(inputs, [&] { return maker.random_signal(2, 0, 3); });
+            maker.ensemble(design, inputs);
+        }
+    }
+    for (nef::ChannelId channel = 3; channel < maker.channels; ++channel) {
+        maker.probed(channel);
+    }
+    return maker.network;
+}
+
 TEST_CASE("every instruction set gives the same trace and spikes") {
-    const nef::Network network = tangled_network(5, 60, 150);
+    nef::Network network;
+    SUBCASE("tangled") {
+        network = tangled_network(5, 60, 150);
+    }
+    SUBCASE("products") {
+        network = product_network();
+    }
     const auto image = backends::spinnaker::configure(network, {}, 8);
     const auto first = emulate(image);
     const std::vector<float> expected = seeded_trace(*first, network, 4, 50);
+    CHECK(first->usage().overflows > 0);
     for (const auto target : hwy::SupportedAndGeneratedTargets()) {
         hwy::SetSupportedTargetsForTest(target);
         const auto chip = emulate(image);
