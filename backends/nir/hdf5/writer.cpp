@@ -1,7 +1,12 @@
 #include <hdf5.h>
 
+#include <algorithm>
+#include <array>
 #include <exception>
+#include <map>
+#include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "backends/nir/graph.hpp"
 
@@ -22,11 +27,17 @@ Status checked(Status status) {
 class Handle {
 public:
     explicit Handle(hid_t id) : id_(checked(id)) {}
-    ~Handle() { H5Idec_ref(id_); }
+    ~Handle() {
+        if (id_ != H5I_INVALID_HID) {
+            H5Idec_ref(id_);
+        }
+    }
     Handle(const Handle&) = delete;
     Handle& operator=(const Handle&) = delete;
 
     operator hid_t() const { return id_; }
+    /// Closing a dataset writes the last of it, which can fail.
+    void close() { checked(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
 
 private:
     hid_t id_;
@@ -43,24 +54,23 @@ Handle make_group(hid_t parent, const std::string& name) {
     return Handle(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, Properties(H5P_GROUP_CREATE), H5P_DEFAULT));
 }
 
+Handle make_space(std::span<const hsize_t> shape) {
+    return Handle(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+}
+
 struct DatasetWriter {
     hid_t group;
     std::string name;
 
+    [[nodiscard]] Handle create(hid_t type, const Handle& space, const Properties& properties) const {
+        return Handle(H5Dcreate2(group, name.c_str(), type, space, H5P_DEFAULT, properties, H5P_DEFAULT));
+    }
+
     /// An empty shape means a scalar.
-    void write(hid_t type, const std::vector<hsize_t>& shape, const void* values,
-               bool compress = false) const {
-        const int rank = static_cast<int>(shape.size());
-        const Handle space(H5Screate_simple(rank, shape.data(), nullptr));
-        const Properties properties(H5P_DATASET_CREATE);
-        if (compress) {
-            checked(H5Pset_chunk(properties, rank, shape.data()));
-            checked(H5Pset_deflate(properties, 1));
-        }
-        const Handle dataset(
-            H5Dcreate2(group, name.c_str(), type, space, H5P_DEFAULT, properties, H5P_DEFAULT));
+    void write(hid_t type, const std::vector<hsize_t>& shape, const void* values) const {
+        Handle dataset = create(type, make_space(shape), Properties(H5P_DATASET_CREATE));
         checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-        checked(H5Dflush(dataset));
+        dataset.close();
     }
 
     void write_strings(const std::vector<hsize_t>& shape, const std::vector<const char*>& strings) const {
@@ -79,12 +89,33 @@ struct DatasetWriter {
     void operator()(const std::vector<std::int64_t>& values) const {
         write(H5T_NATIVE_INT64, {values.size()}, values.data());
     }
+    /// Most of a matrix is zeros, which is what a tile that was never written reads as.
     void operator()(const Weights& weights) const {
-        std::vector<float> dense(weights.rows * weights.columns);
+        using Pair = std::array<hsize_t, 2>;
+        constexpr hsize_t side = 64;
+        const Pair shape{weights.rows, weights.columns};
+        const Pair tile{std::min(side, shape[0]), std::min(side, shape[1])};
+        std::map<Pair, std::vector<float>> tiles;
         for (const Weights::Entry& entry : weights.entries) {
-            dense[entry.row * weights.columns + entry.column] += entry.weight;
+            std::vector<float>& values = tiles[{entry.row / side * side, entry.column / side * side}];
+            values.resize(tile[0] * tile[1]);
+            values[entry.row % side * tile[1] + entry.column % side] += entry.weight;
         }
-        write(H5T_NATIVE_FLOAT, {weights.rows, weights.columns}, dense.data(), true);
+        const Properties properties(H5P_DATASET_CREATE);
+        checked(H5Pset_chunk(properties, 2, tile.data()));
+        checked(H5Pset_deflate(properties, 1));
+        const Handle in_file = make_space(shape);
+        const Handle in_tile = make_space(tile);
+        Handle dataset = create(H5T_NATIVE_FLOAT, in_file, properties);
+        for (const auto& [corner, values] : tiles) {
+            const Pair size{std::min(side, shape[0] - corner[0]), std::min(side, shape[1] - corner[1])};
+            checked(
+                H5Sselect_hyperslab(in_file, H5S_SELECT_SET, corner.data(), nullptr, size.data(), nullptr));
+            checked(
+                H5Sselect_hyperslab(in_tile, H5S_SELECT_SET, Pair{}.data(), nullptr, size.data(), nullptr));
+            checked(H5Dwrite(dataset, H5T_NATIVE_FLOAT, in_tile, in_file, H5P_DEFAULT, values.data()));
+        }
+        dataset.close();
     }
 };
 
