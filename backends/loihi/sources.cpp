@@ -34,8 +34,16 @@ std::vector<std::vector<SourceId>> learning_axons(const Image& image, const Sour
 }
 
 std::vector<SourceId> probed_neurons(const Image& image) {
-    std::vector<SourceId> neurons = image.probes.neurons;
-    keep_distinct(neurons);
+    std::vector<bool> probed(image.probes.neurons.empty() ? 0 : std::ranges::max(image.probes.neurons) + 1);
+    for (const SourceId neuron : image.probes.neurons) {
+        probed[neuron] = true;
+    }
+    std::vector<SourceId> neurons;
+    for (SourceId neuron = 0; neuron < probed.size(); ++neuron) {
+        if (probed[neuron]) {
+            neurons.push_back(neuron);
+        }
+    }
     return neurons;
 }
 

@@ -118,7 +118,7 @@ void Field::sum_axis(std::size_t axis, const Spectrum& terms, std::vector<double
                 const auto phasor = phasors[stage.frequency[term]];
                 value += terms[term].real() * phasor.real() - terms[term].imag() * phasor.imag();
             }
-            values.push_back(value);
+            values.emplace_back() = value; // a reference to the sum would keep it out of a register
             continue;
         }
         merged.assign(stage.merged, 0);

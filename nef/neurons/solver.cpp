@@ -112,14 +112,25 @@ Solution Solver::solve_layout(const Shape& shape, Layout layout, Pulse pulse, Cu
     Solution solution{.design = tune(family_, shape.style, layout), .layout = std::move(layout)};
     solution.design.role = shape.role;
     solution.design.outputs = shape.outputs;
+    // A steady curve only shifts with the intercept, but the climb from rest depends on it.
+    const auto key_of = [&](const Tuning& tuning) {
+        return std::tuple(tuning.width, pulse.hold_steps > 0 ? tuning.intercept : 0);
+    };
+    std::map<Pulse, Layout> unmeasured;
     for (const Tuning& tuning : solution.layout) {
-        // A steady curve only shifts with the intercept, but the climb from rest depends on it.
-        auto& curve = curves[{tuning.width, pulse.hold_steps > 0 ? tuning.intercept : 0}];
-        if (!curve) {
+        if (curves.try_emplace(key_of(tuning)).second) {
             const bool constant = tuning.intercept + tuning.width < 0;
-            curve = std::make_shared<TuningCurve>(family_, shape.style, tuning, constant ? Pulse{} : pulse);
+            unmeasured[constant ? Pulse{} : pulse].push_back(tuning);
         }
-        solution.curves.push_back(curve);
+    }
+    for (const auto& [own_pulse, tunings] : unmeasured) {
+        auto tuning = tunings.begin();
+        for (TuningCurve& curve : TuningCurve::measure(family_, shape.style, tunings, own_pulse)) {
+            curves[key_of(*tuning++)] = std::make_shared<TuningCurve>(std::move(curve));
+        }
+    }
+    for (const Tuning& tuning : solution.layout) {
+        solution.curves.push_back(curves[key_of(tuning)]);
     }
     if (shape.target) {
         fit_decoders(shape, solution, rounding_variance(weight_bits_));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "frontend/support/random.hpp"
 #include "nef/host/window.hpp"
@@ -94,37 +95,61 @@ void tune_filtered(Design& design, const NeuronStyle& style, const Layout& layou
     }
 }
 
-/// The first neuron of a design with one input.
-class LoneNeuron {
+/// The first neuron of a Loihi design with one input. Its step has no branch that depends on a spike.
+class LoneLif {
 public:
-    explicit LoneNeuron(Design design) : design_(std::move(design)) {}
+    explicit LoneLif(const Design& design)
+        : lif_(std::get<LoihiLif>(design.model)), encoder_(design.encoders[0]),
+          reset_(design.self_weights.empty() ? 0 : static_cast<std::int64_t>(design.self_weights[0])),
+          bias_(static_cast<std::int32_t>(design.biases[0] * loihi::input_scale)) {}
 
     bool step(double input) {
-        if (const auto* lif = std::get_if<LoihiLif>(&design_.model)) {
-            const double reset = spiked_ && !design_.self_weights.empty() ? design_.self_weights[0] : 0;
-            // Spikes bring whole numbers whose mean is the input.
-            owed_ += design_.encoders[0] * input;
-            const auto whole = static_cast<std::int64_t>(owed_);
-            owed_ -= static_cast<double>(whole);
-            const auto bias = static_cast<std::int32_t>(design_.biases[0] * loihi::input_scale);
-            return spiked_ = loihi::step(state_, *lif, whole + static_cast<std::int64_t>(reset), bias).spiked;
-        }
-        const auto& neuron = std::get<FilteredNeuron>(design_.model);
-        filtered_ = neuron.pole * filtered_ + input;
-        voltage_ =
-            std::max(0.0, neuron.retention * voltage_ + design_.encoders[0] * filtered_ + design_.biases[0]);
+        // Spikes bring whole numbers whose mean is the input.
+        owed_ += encoder_ * input;
+        const auto whole = static_cast<std::int64_t>(owed_);
+        owed_ -= static_cast<double>(whole);
+        return take(whole);
+    }
+    bool rest() { return take(0); }
+
+private:
+    bool take(std::int64_t input) {
+        const bool spiked = loihi::step(state_, lif_, input + returned_, bias_).spiked;
+        returned_ = reset_ & -std::int64_t{spiked};
+        return spiked;
+    }
+
+    LoihiLif lif_;
+    double encoder_;
+    std::int64_t reset_;
+    std::int32_t bias_;
+    loihi::LifState state_;
+    std::int64_t returned_ = 0;
+    double owed_ = 0;
+};
+
+/// The same for a design of filtered neurons.
+class LoneFiltered {
+public:
+    explicit LoneFiltered(const Design& design)
+        : neuron_(std::get<FilteredNeuron>(design.model)), encoder_(design.encoders[0]),
+          bias_(design.biases[0]) {}
+
+    bool step(double input) {
+        filtered_ = neuron_.pole * filtered_ + input;
+        voltage_ = std::max(0.0, neuron_.retention * voltage_ + encoder_ * filtered_ + bias_);
         if (voltage_ < 1) {
             return false;
         }
-        voltage_ = neuron.resets_to_zero ? 0 : std::min(voltage_ - 1, 1.0);
+        voltage_ = neuron_.resets_to_zero ? 0 : std::min(voltage_ - 1, 1.0);
         return true;
     }
+    bool rest() { return step(0); }
 
 private:
-    Design design_;
-    loihi::LifState state_;
-    bool spiked_ = false;
-    double owed_ = 0;
+    FilteredNeuron neuron_;
+    double encoder_;
+    double bias_;
     double filtered_ = 0;
     double voltage_ = 0;
 };
@@ -146,36 +171,67 @@ private:
     double residue_ = 0;
 };
 
-double steady_rate(LoneNeuron& neuron, SpikeNoise& noise, double input, int settle_steps,
-                   const std::vector<double>& window) {
-    for (int step = 0; step < settle_steps; ++step) {
-        neuron.step(input + noise.next());
-    }
+/// One neuron under test, at one point of its curve.
+template <typename Neuron>
+struct Trial {
+    Neuron neuron;
+    double input = 0;
+    double spacing = 0; ///< of the curve's points
     double rate = 0;
-    for (const double weight : window) {
-        rate += neuron.step(input + noise.next()) ? weight : 0;
+};
+
+template <typename Trials>
+void measure_steady(Trials& trials, SpikeNoise& noise, int settle_steps, const std::vector<double>& window) {
+    const auto step_all = [&](double weight) {
+        const double error = noise.next();
+        for (auto& trial : trials) {
+            trial.rate += weight * trial.neuron.step(trial.input + error);
+        }
+    };
+    for (int step = 0; step < settle_steps; ++step) {
+        step_all(0);
     }
-    return rate;
+    std::ranges::for_each(window, step_all);
 }
 
 /// Spikes for each step of the hold, over pulses that follow weaker ones of either sign.
-double pulsed_rate(LoneNeuron& neuron, SpikeNoise& noise, double input, double spacing, Pulse pulse) {
-    const int trials = std::max(4, 128 / pulse.hold_steps);
-    int spikes = 0;
-    for (int trial = 0; trial < trials; ++trial) {
-        const double share = (trial + 0.5) / trials - 0.5;
-        for (int step = 0; step < std::min(pulse.hold_steps, 16); ++step) {
-            neuron.step(3 * share + noise.next());
+template <typename Trials>
+void measure_pulsed(Trials& trials, SpikeNoise& noise, Pulse pulse) {
+    const auto send_pulse = [&](int hold_steps, double counted, const auto& input_of) {
+        for (int step = 0; step < hold_steps; ++step) {
+            const double error = noise.next();
+            for (auto& trial : trials) {
+                trial.rate += counted * trial.neuron.step(input_of(trial) + error);
+            }
         }
         for (int step = 0; step < pulse.gap_steps; ++step) {
-            neuron.step(0);
+            for (auto& trial : trials) {
+                trial.rate += counted * trial.neuron.rest();
+            }
         }
-        for (int step = 0; step < pulse.hold_steps + pulse.gap_steps; ++step) {
-            spikes +=
-                neuron.step(step < pulse.hold_steps ? input + share * spacing + noise.next() : 0) ? 1 : 0;
+    };
+    const int pulses = std::max(4, 128 / pulse.hold_steps);
+    for (int sent = 0; sent < pulses; ++sent) {
+        const double share = (sent + 0.5) / pulses - 0.5;
+        send_pulse(std::min(pulse.hold_steps, 16), 0, [&](const auto& /*trial*/) { return 3 * share; });
+        send_pulse(pulse.hold_steps, 1,
+                   [&](const auto& trial) { return trial.input + share * trial.spacing; });
+    }
+    for (auto& trial : trials) {
+        trial.rate /= pulses * pulse.hold_steps;
+    }
+}
+
+/// The median bend leaves out the two corners, which the curve does resolve. Noise alone has 2.7 variances.
+double roughness_of(const std::vector<double>& rates) {
+    std::vector<double> bends;
+    for (std::size_t point = 1; point + 1 < rates.size(); ++point) {
+        if (rates[point] > 0 && rates[point] < 0.999) {
+            bends.push_back(std::pow(rates[point - 1] - 2 * rates[point] + rates[point + 1], 2));
         }
     }
-    return static_cast<double>(spikes) / (trials * pulse.hold_steps);
+    std::ranges::sort(bends);
+    return bends.empty() ? 0 : bends[bends.size() / 2] / 2.7;
 }
 
 } // namespace
@@ -206,36 +262,47 @@ Design tune(NeuronFamily family, const NeuronStyle& style, const Layout& layout)
     return design;
 }
 
-TuningCurve::TuningCurve(NeuronFamily family, const NeuronStyle& style, const Tuning& tuning, Pulse pulse) {
+std::vector<TuningCurve> TuningCurve::measure(NeuronFamily family, const NeuronStyle& style,
+                                              const Layout& tunings, Pulse pulse) {
+    return family == NeuronFamily::Loihi ? measure_as<LoneLif>(family, style, tunings, pulse)
+                                         : measure_as<LoneFiltered>(family, style, tunings, pulse);
+}
+
+template <typename Neuron>
+std::vector<TuningCurve> TuningCurve::measure_as(NeuronFamily family, const NeuronStyle& style,
+                                                 const Layout& tunings, Pulse pulse) {
     const bool classic = style.neuron == frontend::NeuronChoice::Lif;
-    const double width = classic ? std::max(tuning.width, 0.25) : tuning.width;
-    const double blur = (style.input_quantum + width / 2) / std::max(style.filter_steps, 2.0) + width / 32;
     // A classic neuron's curve is a staircase, which needs more points.
     const std::size_t points = classic ? 192 : 48;
-    first_ = -blur;
-    spacing_ = (width + 2 * blur) / static_cast<double>(points - 1);
-
-    LoneNeuron neuron(tune(family, style, {{{1}, tuning.intercept, tuning.width}}));
+    std::vector<TuningCurve> curves;
+    std::vector<Trial<Neuron>> trials;
+    for (const Tuning& tuning : tunings) {
+        const double width = classic ? std::max(tuning.width, 0.25) : tuning.width;
+        const double blur =
+            (style.input_quantum + width / 2) / std::max(style.filter_steps, 2.0) + width / 32;
+        curves.push_back(TuningCurve(-blur, (width + 2 * blur) / static_cast<double>(points - 1)));
+        trials.push_back({.neuron = Neuron(tune(family, style, {{{1}, tuning.intercept, tuning.width}})),
+                          .spacing = curves.back().spacing_});
+    }
     SpikeNoise noise(style.input_quantum);
     const std::vector<double> window = tapered_window(192 + static_cast<int>(4 * style.filter_steps));
-    for (std::size_t point = 0; point < points; ++point) {
-        const double input = tuning.intercept + first_ + spacing_ * static_cast<double>(point);
+    for (std::size_t point = 0; point < points && !trials.empty(); ++point) {
+        for (std::size_t at = 0; at < trials.size(); ++at) {
+            trials[at].input =
+                tunings[at].intercept + curves[at].first_ + curves[at].spacing_ * static_cast<double>(point);
+        }
         const auto settle_steps = static_cast<int>((point == 0 ? 12 : 2) * style.filter_steps);
-        rates_.push_back(pulse.hold_steps > 0 ? pulsed_rate(neuron, noise, input, spacing_, pulse)
-                                              : steady_rate(neuron, noise, input, settle_steps, window));
-    }
-    rates_.front() = 0;
-
-    // The median bend leaves out the two corners, which the curve does resolve. Noise alone has 2.7
-    // variances.
-    std::vector<double> bends;
-    for (std::size_t point = 1; point + 1 < points; ++point) {
-        if (rates_[point] > 0 && rates_[point] < 0.999) {
-            bends.push_back(std::pow(rates_[point - 1] - 2 * rates_[point] + rates_[point + 1], 2));
+        pulse.hold_steps > 0 ? measure_pulsed(trials, noise, pulse)
+                             : measure_steady(trials, noise, settle_steps, window);
+        for (std::size_t at = 0; at < trials.size(); ++at) {
+            curves[at].rates_.push_back(std::exchange(trials[at].rate, 0));
         }
     }
-    std::ranges::sort(bends);
-    roughness_ = bends.empty() || pulse.hold_steps > 0 ? 0 : bends[bends.size() / 2] / 2.7;
+    for (TuningCurve& curve : curves) {
+        curve.rates_.front() = 0;
+        curve.roughness_ = pulse.hold_steps > 0 ? 0 : roughness_of(curve.rates_);
+    }
+    return curves;
 }
 
 double TuningCurve::rate(double past_intercept) const {

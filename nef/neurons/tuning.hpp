@@ -26,8 +26,10 @@ struct Pulse {
 /// A neuron's rate, in spikes a step, against how far its input is past its intercept.
 class TuningCurve {
 public:
-    /// Runs the family's own neuron, with the noise of a spiking input.
-    TuningCurve(NeuronFamily family, const NeuronStyle& style, const Tuning& tuning, Pulse pulse);
+    /// Runs the family's own neuron for each tuning, with the noise of a spiking input. They run side by
+    /// side, which is faster than in turn and gives the same curves.
+    [[nodiscard]] static std::vector<TuningCurve> measure(NeuronFamily family, const NeuronStyle& style,
+                                                          const Layout& tunings, Pulse pulse);
 
     [[nodiscard]] double rate(double past_intercept) const;
 
@@ -35,6 +37,12 @@ public:
     [[nodiscard]] double roughness() const { return roughness_; }
 
 private:
+    TuningCurve(double first, double spacing) : first_(first), spacing_(spacing) {}
+
+    template <typename Neuron>
+    static std::vector<TuningCurve> measure_as(NeuronFamily family, const NeuronStyle& style,
+                                               const Layout& tunings, Pulse pulse);
+
     double roughness_ = 0;
     double first_ = 0;
     double spacing_ = 1;

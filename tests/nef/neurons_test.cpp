@@ -17,7 +17,8 @@ constexpr std::array families{NeuronFamily::Loihi, NeuronFamily::Filtered};
 
 TEST_CASE("the linear neuron's measured rate is a rectified line") {
     for (const NeuronFamily family : families) {
-        const TuningCurve curve(family, {.filter_steps = 16}, {{1}, 0.3, 0.5}, {});
+        const TuningCurve curve =
+            TuningCurve::measure(family, {.filter_steps = 16}, {{{1}, 0.3, 0.5}}, {}).front();
         CHECK(curve.rate(-0.1) == 0);
         for (const double past : {0.1, 0.2, 0.3, 0.4}) {
             CHECK(std::abs(curve.rate(past) - past / 0.5) < 0.02);
@@ -28,8 +29,10 @@ TEST_CASE("the linear neuron's measured rate is a rectified line") {
 
 TEST_CASE("a classic neuron's measured rate follows the LIF formula, to a whole step") {
     for (const NeuronFamily family : families) {
-        const TuningCurve curve(family, {.neuron = frontend::NeuronChoice::Lif, .filter_steps = 5},
-                                {{1}, 0, 1}, {});
+        const TuningCurve curve =
+            TuningCurve::measure(family, {.neuron = frontend::NeuronChoice::Lif, .filter_steps = 5},
+                                 {{{1}, 0, 1}}, {})
+                .front();
         for (const double past : {0.2, 0.5, 0.9}) {
             const double period_steps = 20 * std::log1p(1 / (3.5 * past));
             CHECK(std::abs(1 / curve.rate(past) - period_steps) < 1.1);
