@@ -19,23 +19,19 @@ struct Feed {
     std::uint32_t steps_back = 0;
 };
 
-/// Adds a weight to the sum in one lane, or a vector of weights to the sums from that lane on. It has no
-/// initialisers, so that a buffer of them costs nothing to make.
+/// Adds a weight to the sum in one lane, or a vector of weights to the sums from that lane on.
 struct Addition {
-    Lane target;
-    std::uint32_t weight; ///< the weight modulo 2^32, or the place of the vector among the weights
+    Lane target = 0;
+    std::uint32_t weight = 0; ///< the weight modulo 2^32, or the place of the vector among the weights
 };
 
 /// What the messages from some sources do to one reader: a row of additions for each source and delay.
 struct Fan {
-    static constexpr std::size_t longest_usual_row = 64;
-
     std::vector<Feed> plain_feeds;
     std::vector<Feed> graded_feeds;
     std::vector<std::uint32_t> first_items; ///< of each row, and then the number of items
-    std::vector<Addition>
-        items; ///< and spare ones, so that any row can be read as if it were the longest usual one
-    std::size_t usual_row = 0; ///< a length that few rows pass
+    std::vector<Addition> items;
+    bool long_rows = false; ///< more than a few items is usual
 };
 
 /// Sorts items into fans, in linear time.
@@ -67,8 +63,8 @@ public:
             ++fan.first_items[row_of(entry) + 2];
         }
         std::partial_sum(fan.first_items.begin(), fan.first_items.end(), fan.first_items.begin());
-        fan.items.resize(entries_.empty() ? 0 : entries_.size() + Fan::longest_usual_row);
-        fan.usual_row = std::min(entries_.size() * 4 / (3 * senders + 1), Fan::longest_usual_row);
+        fan.items.resize(entries_.size());
+        fan.long_rows = entries_.size() > 3 * senders;
         for (const Entry& entry : entries_) {
             fan.items[fan.first_items[row_of(entry) + 1]++] = entry.item;
         }

@@ -31,23 +31,31 @@ inline void charge_route(Tally& tally, const Route& route, const ByStep<std::uin
 /// Sums the table's rows of the listed lanes, and charges the sums to one step.
 HWY_INLINE void charge_by_table(const Tally::Mixed& mixed, std::span<const std::uint32_t> lanes,
                                 Ticks* ticks) {
-    const Counts counts;
-    const std::size_t width = mixed.counters.size();
-    for (std::size_t first = 0; first < width; first += Tally::Mixed::column_step) {
-        alignas(64) std::array<Ticks, Tally::Mixed::column_step> sums;
-        for (std::size_t column = 0; column < sums.size(); column += 2 * hn::Lanes(counts)) {
-            auto left = hn::Zero(counts);
-            auto right = hn::Zero(counts);
-            for (const std::size_t lane : lanes) {
-                const Ticks* const row = &mixed.table[lane * width + first + column];
-                left = hn::Add(left, hn::Load(counts, row));
-                right = hn::Add(right, hn::Load(counts, row + hn::Lanes(counts)));
+    constexpr std::size_t columns = Tally::Mixed::column_step;
+    constexpr std::size_t most_rows = 256; // whose sums fit 16 bits
+    const hn::CappedTag<std::uint16_t, columns> shorts;
+    constexpr std::size_t each = hn::MaxLanes(shorts);
+    const std::size_t width = mixed.columns.size();
+    for (std::size_t done = 0; done < lanes.size(); done += most_rows) {
+        for (std::size_t first = 0; first < width; first += columns) {
+            hn::Vec<decltype(shorts)> held[columns / each];
+            for_each_index<columns / each>([&](auto at) HWY_ATTR { held[at] = hn::Zero(shorts); });
+            const std::uint8_t* const table = &mixed.table[first];
+#pragma GCC unroll 2
+            for (const std::size_t lane : lanes.subspan(done, std::min(most_rows, lanes.size() - done))) {
+                for_each_index<columns / each>([&](auto at) HWY_ATTR {
+                    const auto digits = hn::Load(hn::Rebind<std::uint8_t, decltype(shorts)>(),
+                                                 table + lane * width + at * each);
+                    held[at] = hn::Add(held[at], hn::PromoteTo(shorts, digits));
+                });
             }
-            hn::Store(left, counts, &sums[column]);
-            hn::Store(right, counts, &sums[column + hn::Lanes(counts)]);
-        }
-        for (std::size_t column = 0; column < sums.size(); ++column) {
-            ticks[std::size_t{mixed.counters[first + column]} * Batch::longest] += sums[column];
+            alignas(64) std::array<std::uint16_t, columns> sums;
+            for_each_index<columns / each>([&](auto at)
+                                               HWY_ATTR { hn::Store(held[at], shorts, &sums[at * each]); });
+            const Tally::Mixed::Column* const own = &mixed.columns[first];
+            for_each_index<columns>([&](auto at) HWY_ATTR {
+                ticks[std::size_t{own[at].counter} * Batch::longest] += sums[at] * own[at].unit;
+            });
         }
     }
 }
@@ -55,8 +63,12 @@ HWY_INLINE void charge_by_table(const Tally::Mixed& mixed, std::span<const std::
 inline void count_mixed(Tally& tally, const Tally::Mixed& mixed, const History& history, Batch batch,
                         Meter& meter) {
     const Routes& routes = meter.routes();
-    std::int64_t* const spikes_by_route = meter.spikes_by_route().data();
     std::uint32_t list[(Tally::Mixed::most_words + 1) * word_lanes];
+    std::array<std::uint8_t, Tally::Mixed::most_words * word_lanes> spikes{};
+    // Most rows are needed in a batch, and they come faster in order.
+    for (std::size_t at = 0; at < mixed.table.size() && batch.steps > Batch::longest / 4; at += 64) {
+        hwy::Prefetch(&mixed.table[at]);
+    }
     for (std::uint32_t step = 0; step < batch.steps; ++step) {
         std::uint32_t* end = list;
         for (std::uint32_t word = 0; word < mixed.words; ++word) {
@@ -64,11 +76,12 @@ inline void count_mixed(Tally& tally, const Tally::Mixed& mixed, const History& 
                             end);
         }
         const std::span<const std::uint32_t> lanes(list, end);
+#pragma GCC unroll 4
         for (const std::uint32_t lane : lanes) {
-            ++spikes_by_route[routes.id_of(mixed.first_source + lane)];
+            ++spikes[lane];
         }
         Ticks* const ticks = tally.ticks.data() + step;
-        if (!mixed.table.empty() && !lanes.empty()) {
+        if (!mixed.table.empty()) {
             charge_by_table(mixed, lanes, ticks);
             continue;
         }
@@ -77,6 +90,10 @@ inline void count_mixed(Tally& tally, const Tally::Mixed& mixed, const History& 
                 ticks[std::size_t{charge.counter} * Batch::longest] += charge.ticks;
             }
         }
+    }
+    std::int64_t* const spikes_by_route = meter.spikes_by_route().data();
+    for (std::uint32_t lane = 0; lane < mixed.sources; ++lane) {
+        spikes_by_route[routes.id_of(mixed.first_source + lane)] += spikes[lane];
     }
 }
 

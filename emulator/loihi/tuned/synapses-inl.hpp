@@ -16,51 +16,64 @@
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
 
-HWY_INLINE std::span<const Addition> row_of(const Fan& fan, std::uint32_t row) {
-    return {fan.items.data() + fan.first_items[row], fan.items.data() + fan.first_items[row + 1]};
-}
-
 /// Calls `add(addition)` for the spikes that are due at `slot`.
 ///
 /// Rows differ in length, so a loop over each would end in a branch that cannot be predicted, and hold up the
-/// fetching of the next. They are copied end to end first, all as if they were of the usual length.
-template <typename Add>
+/// fetching of the next. The places of their items are listed end to end first, whole vectors at a time.
+template <bool long_rows, typename Add>
 HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
-    constexpr std::size_t most_rows = 128;
-    constexpr std::size_t most_joined = 1024;
-    constexpr std::size_t piece = 4;
-    std::uint32_t rows[most_rows + word_lanes];
-    Addition joined[most_joined + Fan::longest_usual_row + piece];
+    constexpr std::size_t most_rows = 512;
+    constexpr std::size_t most_places = 256;
+    constexpr std::uint32_t usual_row = long_rows ? 16 : 4;
+    constexpr std::size_t rows_ahead = 24;
+    const hn::CappedTag<std::uint32_t, usual_row> numbers;
+    std::uint32_t rows[most_rows + word_lanes + 8];
+    std::uint32_t places[most_places + usual_row];
     std::size_t count = 0;
-    const auto add_all = [add](std::span<const Addition> additions) HWY_ATTR {
+    const std::uint32_t* const firsts = fan.first_items.data();
+    const Addition* const items = fan.items.data();
+    const auto add_listed = [&]() HWY_ATTR {
 #pragma GCC unroll 4
-        for (const Addition addition : additions) {
-            add(addition);
+        for (const std::size_t place : std::span(places, count)) {
+            add(items[place]);
         }
+        count = 0;
     };
-    const std::size_t usual = fan.usual_row;
+    const auto in_order = hn::Iota(numbers, 0);
     for (auto feed = fan.plain_feeds.begin(); feed != fan.plain_feeds.end();) {
         std::uint32_t* end = rows;
         for (; feed != fan.plain_feeds.end() && end < rows + most_rows; ++feed) {
-            const Bits sent = history.bits(feed->word)[slot - feed->steps_back];
-            end = list_bits(sent & feed->mask, feed->row_of_lane_0, end);
+            if (const Bits sent = history.bits(feed->word)[slot - feed->steps_back] & feed->mask; sent != 0) {
+                end = list_bits(sent, feed->row_of_lane_0, end);
+            }
         }
-        for (const std::uint32_t row : std::span(rows, end)) {
-            const std::span<const Addition> additions = row_of(fan, row);
-            if (additions.size() > Fan::longest_usual_row) {
-                add_all(additions);
-                continue;
+        for (const std::uint32_t* row = rows; row != end; ++row) {
+            if (long_rows && row + rows_ahead < end) {
+                hwy::Prefetch(items + firsts[row[rows_ahead]]);
+                hwy::Prefetch(items + firsts[row[rows_ahead] + 1]);
             }
-            for (std::size_t at = 0, copied = std::max(additions.size(), usual); at < copied; at += piece) {
-                hwy::CopyBytes<piece * sizeof(Addition)>(additions.data() + at, joined + count + at);
-            }
-            count += additions.size();
-            if (count >= most_joined) {
-                add_all({joined, std::exchange(count, 0)});
-            }
+            std::uint32_t first = firsts[*row];
+            const std::uint32_t last = firsts[*row + 1];
+            do {
+                for_each_index<usual_row / hn::MaxLanes(numbers)>([&](auto at) HWY_ATTR {
+                    const std::uint32_t done = at * hn::MaxLanes(numbers);
+                    hn::StoreU(hn::Add(in_order, hn::Set(numbers, first + done)), numbers,
+                               places + count + done);
+                });
+                count += std::min(last - first, usual_row);
+                if (count >= most_places) {
+                    add_listed();
+                }
+            } while (HWY_UNLIKELY((first += usual_row) < last));
         }
     }
-    add_all({joined, count});
+    add_listed();
+}
+
+template <typename Add>
+HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
+    fan.long_rows ? for_due_spikes<true>(fan, history, slot, add)
+                  : for_due_spikes<false>(fan, history, slot, add);
 }
 
 /// Calls `add(addition, payload)` for the graded messages that are due at `slot`.
@@ -87,7 +100,7 @@ HWY_NOINLINE inline void add_vectors(const Fan& fan, const std::int32_t* weights
     const auto add = [inputs](Lane target, hn::Vec<Ints> added) HWY_ATTR {
         hn::Store(hn::Add(hn::Load(Ints(), inputs + target), added), Ints(), inputs + target);
     };
-    for_due_spikes(fan, history, slot, [=](Addition each) HWY_ATTR {
+    for_due_spikes(fan, history, slot, [=](const Addition& each) HWY_ATTR {
         add(each.target, hn::Load(Ints(), weights + each.weight));
     });
     for_due_payloads(fan, history, slot, [=](Addition each, std::int32_t payload) HWY_ATTR {
@@ -98,7 +111,8 @@ HWY_NOINLINE inline void add_vectors(const Fan& fan, const std::int32_t* weights
 HWY_NOINLINE inline void add_points(const Fan& fan, const History& history, std::uint32_t slot,
                                     std::int32_t* inputs) {
     auto* const sums = reinterpret_cast<std::uint32_t*>(inputs); // unsigned, because they wrap around
-    for_due_spikes(fan, history, slot, [sums](Addition each) HWY_ATTR { sums[each.target] += each.weight; });
+    for_due_spikes(fan, history, slot,
+                   [sums](const Addition& each) HWY_ATTR { sums[each.target] += each.weight; });
     for_due_payloads(fan, history, slot, [sums](Addition each, std::uint32_t payload) HWY_ATTR {
         sums[each.target] += each.weight * payload;
     });

@@ -1,6 +1,8 @@
 #include "emulator/loihi/tuned/tally.hpp"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include "emulator/loihi/tuned/history.hpp"
 
@@ -13,7 +15,7 @@ constexpr int most_tallies = 8;
 constexpr std::size_t least_words = 128;
 
 /// A table pays while it has no more than this many columns for each charge of a source.
-constexpr std::size_t most_columns_per_charge = 16;
+constexpr std::size_t most_columns_per_charge = 32;
 
 void add_mixed_word(std::vector<Tally::Mixed>& all, std::uint32_t index, const Word& word) {
     if (all.empty() || all.back().words == Tally::Mixed::most_words ||
@@ -26,31 +28,56 @@ void add_mixed_word(std::vector<Tally::Mixed>& all, std::uint32_t index, const W
 }
 
 void add_table(Tally::Mixed& mixed, const Routes& routes) {
-    constexpr std::uint32_t unused = ~0U;
-    std::vector<std::uint32_t> columns(routes.idle_ticks().size(), unused);
-    std::vector<std::uint32_t> counters;
-    std::size_t charges = 0;
-    for (std::uint32_t lane = 0; lane < mixed.sources; ++lane) {
-        for (const Charge& charge : routes.of(mixed.first_source + lane).charges) {
-            if (columns[charge.counter] == unused) {
-                columns[charge.counter] = counters.size();
-                counters.push_back(charge.counter);
+    constexpr int digit_bits = 8;
+    struct Seen {
+        Ticks divisor = 0;
+        Ticks largest = 0;
+        std::size_t first_column = 0;
+    };
+    std::map<std::uint32_t, Seen> counters;
+    // A route has one charge for each counter, but for the host's count of messages.
+    const auto for_each_charge = [&](const auto& visit) {
+        std::vector<Charge> charges;
+        for (std::uint32_t lane = 0; lane < mixed.sources; ++lane) {
+            const auto own = routes.of(mixed.first_source + lane).charges;
+            charges.assign(own.begin(), own.end());
+            std::ranges::sort(charges, {}, &Charge::counter);
+            for (std::size_t at = 0; at < charges.size(); ++at) {
+                if (at + 1 < charges.size() && charges[at + 1].counter == charges[at].counter) {
+                    charges[at + 1].ticks += charges[at].ticks;
+                } else if (charges[at].ticks > 0) {
+                    visit(lane, counters[charges[at].counter], charges[at].ticks);
+                }
             }
-            ++charges;
+        }
+    };
+    std::size_t charges = 0;
+    for_each_charge([&](std::uint32_t /*lane*/, Seen& seen, Ticks ticks) {
+        seen.divisor =
+            seen.divisor != 0 && ticks % seen.divisor == 0 ? seen.divisor : std::gcd(seen.divisor, ticks);
+        seen.largest = std::max(seen.largest, ticks);
+        ++charges;
+    });
+    std::vector<Tally::Mixed::Column> columns;
+    for (auto& [counter, seen] : counters) {
+        seen.first_column = columns.size();
+        for (std::uint64_t unit = seen.divisor; unit <= seen.largest; unit <<= digit_bits) {
+            columns.push_back({counter, static_cast<Ticks>(unit)});
         }
     }
     constexpr std::size_t step = Tally::Mixed::column_step;
-    counters.resize((counters.size() + step - 1) / step * step);
-    if (counters.size() * mixed.sources > most_columns_per_charge * charges) {
+    columns.resize((columns.size() + step - 1) / step * step);
+    if (columns.size() * mixed.sources > most_columns_per_charge * charges) {
         return;
     }
-    mixed.table.resize(mixed.sources * counters.size());
-    for (std::uint32_t lane = 0; lane < mixed.sources; ++lane) {
-        for (const Charge& charge : routes.of(mixed.first_source + lane).charges) {
-            mixed.table[lane * counters.size() + columns[charge.counter]] += charge.ticks;
+    mixed.table.resize(mixed.sources * columns.size());
+    for_each_charge([&](std::uint32_t lane, const Seen& seen, Ticks ticks) {
+        std::uint8_t* digit = &mixed.table[lane * columns.size() + seen.first_column];
+        for (Ticks left = ticks / seen.divisor; left != 0; left >>= digit_bits) {
+            *digit++ = static_cast<std::uint8_t>(left);
         }
-    }
-    mixed.counters = std::move(counters);
+    });
+    mixed.columns = std::move(columns);
 }
 
 void add_word(Tally& tally, std::uint32_t index, const Word& word, const Routes& routes) {

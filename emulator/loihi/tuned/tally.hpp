@@ -23,12 +23,18 @@ struct Tally {
         static constexpr std::uint32_t most_words = 16;
         static constexpr std::size_t column_step = 32;
 
+        /// One base-256 digit of the charges to a counter, in units of their greatest common divisor.
+        struct Column {
+            std::uint32_t counter = 0;
+            Ticks unit = 0;
+        };
+
         SourceId first_source = 0;
         std::uint32_t sources = 0;
         std::uint32_t first_word = 0;
         std::uint32_t words = 0;
-        std::vector<std::uint32_t> counters; ///< of the table's columns
-        AlignedVector<Ticks> table;          ///< [lane][column], or empty
+        std::vector<Column> columns;
+        AlignedVector<std::uint8_t> table; ///< [lane][column], or empty
     };
 
     std::vector<Members> members; ///< in order of route

@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include "emulator/loihi/tuned/history.hpp"
@@ -47,20 +48,32 @@ HWY_INLINE hn::Vec<Floats> decay(hn::Vec<Floats> value, hn::Vec<Floats> kept) {
     return hn::Trunc(hn::Mul(value, kept));
 }
 
-/// Writes `first` plus the place of each set bit, and perhaps a few numbers more. Returns the end of the real
-/// ones.
-HWY_INLINE std::uint32_t* list_bits(Bits bits, std::uint32_t first, std::uint32_t* list) {
-    // Several at a time, because the end of a loop over the bits is a branch that cannot be predicted.
-    constexpr int stride = 8;
-    std::uint32_t* const end = list + std::popcount(bits);
-    for (; list < end; list += stride) {
-#pragma GCC unroll 8
-        for (int at = 0; at < stride; ++at) {
-            list[at] = first + std::countr_zero(bits | bit_of(word_lanes - 1));
-            bits &= bits - 1;
+/// The places of the set bits of each byte.
+alignas(64) inline constexpr auto places_of_bits = [] {
+    std::array<std::array<std::uint32_t, 8>, 256> places{};
+    for (std::uint32_t byte = 0; byte < places.size(); ++byte) {
+        for (std::uint32_t left = byte, at = 0; left != 0; left &= left - 1) {
+            places[byte][at++] = std::countr_zero(left);
         }
     }
-    return end;
+    return places;
+}();
+
+/// Writes `first` plus the place of each set bit, and up to 8 numbers more. Returns the end of the real ones.
+/// It takes a byte at a time, because the end of a loop over the bits is a branch that cannot be predicted.
+HWY_INLINE std::uint32_t* list_bits(Bits bits, std::uint32_t first, std::uint32_t* list) {
+    const hn::CappedTag<std::uint32_t, 8> numbers;
+    auto offset = hn::Set(numbers, first);
+    for_each_index<8>([&](auto byte) HWY_ATTR {
+        const std::size_t own = bits >> (8 * byte) & 0xFFU;
+        for (std::size_t at = 0; at < 8; at += hn::Lanes(numbers)) {
+            const auto places = hn::Load(numbers, &places_of_bits[own][at]);
+            hn::StoreU(hn::Add(places, offset), numbers, list + at);
+        }
+        offset = hn::Add(offset, hn::Set(numbers, 8));
+        list += std::popcount(own);
+    });
+    return list;
 }
 
 template <typename Tag>
