@@ -10,6 +10,7 @@
 
 #include "frontend/model/model.hpp"
 #include "frontend/support/limits.hpp"
+#include "nef/fabric/lost_inputs.hpp"
 #include "nef/lowering/lower.hpp"
 #include "nef/rate.hpp"
 #include "nef/sizing/sizing.hpp"
@@ -20,7 +21,7 @@ namespace {
 LoweringOptions lowering_options(const BuildOptions& options) {
     switch (options.substrate) {
     case Substrate::LoihiGraded:
-        return {.optimise = options.optimise, .conversion_steps = 10};
+        return {.optimise = options.optimise, .conversion_steps = 3};
     case Substrate::FilteredNeurons:
         return {.optimise = options.optimise, .function_filter_steps = 4, .filters_lag = true};
     case Substrate::LoihiSpikes:
@@ -177,8 +178,10 @@ Build build(frontend::Graph graph, const BuildOptions& options) {
     for (const frontend::Node& node : graph.nodes) {
         built.network.owners.push_back({node.name, node.where});
     }
-    return {std::move(graph), std::move(built.network), std::move(interface), std::move(sizing.budgets),
-            rates};
+    std::vector<LostInput> lost = find_lost_inputs(built.network, interface.lines);
+    return {
+        std::move(graph), std::move(built.network), std::move(interface), std::move(sizing.budgets), rates,
+        std::move(lost)};
 }
 
 } // namespace sspmap::nef

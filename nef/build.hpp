@@ -34,6 +34,13 @@ struct ErrorBudget {
     frontend::NodeId largest_node = 0;
 };
 
+/// An input so faint beside the others into a node that much of it rounds to zero.
+struct LostInput {
+    frontend::NodeId from = 0;
+    frontend::NodeId to = 0;
+    double share = 0; ///< of its squared weights
+};
+
 struct RateModel;
 
 struct Build {
@@ -42,6 +49,7 @@ struct Build {
     Interface interface;
     std::vector<ErrorBudget> budgets; ///< for each output
     std::shared_ptr<const RateModel> rate_model;
+    std::vector<LostInput> lost_inputs;
 };
 
 /// Lowers a graph to neurons, sized to its tolerance. Throws UserError if that cannot be met.

@@ -27,6 +27,17 @@ std::uint64_t fingerprint(nef::DesignId design, std::span<const Tap> taps) {
     return hash;
 }
 
+/// In a large ensemble, long runs of neighbours fire alike and share one small decoder. Rounding them all the
+/// same way would scale the signal, the more so the more neurons there are.
+bool has_many_equal_neighbours(const Tap& tap) {
+    constexpr int many = 40;
+    int equal = 0;
+    for (std::uint32_t source = 1; source < tap.sources; ++source) {
+        equal += tap.decoders[source] != 0 && tap.decoders[source] == tap.decoders[source - 1] ? 1 : 0;
+    }
+    return equal > many;
+}
+
 } // namespace
 
 BlockMaker::BlockMaker(const nef::Network& network, int weight_bits, Weights& weights)
@@ -44,13 +55,18 @@ std::uint32_t BlockMaker::input_block(const nef::Ensemble& target, std::span<con
     open_block(target);
     recipes_.back().taps = taps.size();
     recipe_taps_.insert(recipe_taps_.end(), taps.begin(), taps.end());
+    const std::size_t carried = has_many_equal_neighbours(taps.front()) ? design_->neurons : 0;
+    std::vector<double> carries(ports_of(*design_) * carried);
     for (std::uint32_t source = 0; source < taps.front().sources; ++source) {
         for (std::uint32_t port = 0; port < ports_of(*design_); ++port) {
             const double faintest_input = multiply_out(taps, source, port);
-            round_row(faintest_input);
+            round_row(faintest_input, std::span(carries).subspan(port * carried, carried));
             append_runs(whole_row_, {.source = source, .port = static_cast<std::uint8_t>(port)}, weight_bits_,
                         weights_.pool);
         }
+    }
+    for (const double carry : carries) {
+        recipes_.back().sums.errors += carry * carry / taps.front().sources;
     }
     known = close_block();
     return known;
@@ -78,7 +94,7 @@ double BlockMaker::multiply_out(std::span<const Tap> taps, std::uint32_t source,
     return faintest;
 }
 
-void BlockMaker::round_row(double faintest_input) {
+void BlockMaker::round_row(double faintest_input, std::span<double> carries) {
     double largest = 0;
     for (const double weight : real_row_) {
         require_in_range(weight);
@@ -92,6 +108,13 @@ void BlockMaker::round_row(double faintest_input) {
     whole_row_.clear();
     SquaredSums& sums = recipes_.back().sums;
     for (const double weight : real_row_) {
+        if (!carries.empty() && weight != 0) {
+            double& carry = carries[whole_row_.size()];
+            whole_row_.push_back(round_to_step(weight + carry, step));
+            carry += weight - whole_row_.back();
+            sums.weights += weight * weight;
+            continue;
+        }
         whole_row_.push_back(round_to_step(weight, step));
         if (std::abs(weight) > negligible_weight) {
             sums.weights += weight * weight;

@@ -46,7 +46,8 @@ private:
 
     void open_block(const nef::Ensemble& target);
     double multiply_out(std::span<const Tap> taps, std::uint32_t source, std::uint32_t port);
-    void round_row(double faintest_input);
+    /// `carries` is empty, or has for each neuron what rounding left of the row before.
+    void round_row(double faintest_input, std::span<double> carries);
     std::uint32_t close_block();
     void require_in_range(double weight) const;
 

@@ -255,8 +255,7 @@ Fabric::Block Fabric::place(const unit::Relay& /*relay*/, const Grade& grade) {
             [=](std::vector<Signal> inputs) { neurons.connect({spikes * inputs[0]}); }};
 }
 
-Fabric::Block Fabric::gated_bank(int levels) {
-    const Block first = bank(levels, "gate");
+Fabric::Block Fabric::gated(const Block& first, int levels) {
     const Block second = sluice(levels);
     return {second.outputs, [=](std::vector<Signal> inputs) {
                 first.connect({inputs[0]});

@@ -94,7 +94,8 @@ protected:
     virtual Block place(const unit::Recall& recall, const Grade& grade);
 
     /// A bank and its sluice, counting spikes.
-    [[nodiscard]] Block gated_bank(int levels);
+    [[nodiscard]] Block gated(const Block& first, int levels);
+    [[nodiscard]] Block gated_bank(int levels) { return gated(bank(levels, "gate"), levels); }
     /// Sums parts of a signal in relays until one neuron can hear all that is left.
     [[nodiscard]] Signal within_fan_in(Signal signal, std::size_t most_senders);
     /// A flow's outputs, from its state and its gated derivative over `speed`.

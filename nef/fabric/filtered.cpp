@@ -108,8 +108,13 @@ int FilteredFabric::gate_levels(const unit::Flow& flow, int levels) const {
 Grades FilteredFabric::list_grades(const unit::Flow& flow) {
     Grades grades;
     for (const int levels : {1, 2, 4, 8, 16, 24, 48}) {
-        grades.push_back({.cost = 2.0 * (2 * levels + 4 * gate_levels(flow, levels)),
-                          .error = {.rounding = weight_variance(),
+        const int gate = gate_levels(flow, levels);
+        // When the gate shuts, the state keeps the noise that the loop and the gate had just put into it.
+        const double kept =
+            bank_spike_power(gate, 2) * std::pow(per_step(flow, flow.speed) / (fill * gate), 2) +
+            bank_spike_power(levels, 1) * std::pow(per_step(flow, flow.stiffness) / levels, 2);
+        grades.push_back({.cost = 2.0 * (2 * levels + 4 * gate),
+                          .error = {.rounding = weight_variance() + kept / 12,
                                     .spike_power = bank_spike_power(levels, 1) *
                                                    std::pow(flow.reach / (linear_share * levels), 2)},
                           .levels = levels});

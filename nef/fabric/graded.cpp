@@ -81,27 +81,33 @@ Signal GradedFabric::shifted(ChannelId wide) {
     return narrow;
 }
 
-/// y = (7 y + spikes) / 8. The small shift keeps the weights on spikes within what a synapse can hold.
-Signal GradedFabric::smoothed(ChannelId spikes) {
-    Signal& smooth = smoothed_[spikes];
-    if (smooth.empty()) {
+/// y = (7 y + spikes) / 8, or just the spikes. The small shift keeps their weights within what a synapse
+/// holds.
+Signal GradedFabric::converted(ChannelId spikes, bool smooth) {
+    Signal& payloads = converted_[{spikes, smooth}];
+    if (payloads.empty()) {
         const DesignId design =
             wiring_.design("smoother", {}, [] { return shifting_design(narrow_one, 3, 1 / narrow_one); });
         const EnsembleId ensemble = add_graded(design, 1 / narrow_one, false);
-        wiring_.loop(ensemble, 7 * wiring_.output(ensemble));
-        wiring_.feed(ensemble, {Signal{{spikes, 0, 1}}, tick_, tick_}, 7, 48);
-        smooth = wiring_.output(ensemble);
+        payloads = wiring_.output(ensemble);
+        if (smooth) {
+            wiring_.loop(ensemble, 7 * payloads);
+            wiring_.feed(ensemble, {Signal{{spikes, 0, 1}}, tick_, tick_}, 7, 48);
+        } else {
+            wiring_.feed(ensemble, {Signal{{spikes, 0, 8}}, tick_, tick_});
+        }
     }
-    return smooth;
+    return payloads;
 }
 
-Signal GradedFabric::narrowed(const Signal& signal) {
+Signal GradedFabric::narrowed(const Signal& signal, bool smooth) {
     Signal narrow;
     for (const Term& term : signal) {
         const Wiring::Channel channel = wiring_.channel(term.channel);
-        narrow = std::move(narrow) + (channel.payload_unit == 0 ? term.weight * smoothed(term.channel)
-                                      : channel.wide            ? term.weight * shifted(term.channel)
-                                                                : Signal{term});
+        narrow =
+            std::move(narrow) + (channel.payload_unit == 0 ? term.weight * converted(term.channel, smooth)
+                                 : channel.wide            ? term.weight * shifted(term.channel)
+                                                           : Signal{term});
     }
     return narrow;
 }
@@ -267,7 +273,7 @@ Fabric::Block GradedFabric::place(const unit::Flow& flow, const Grade& /*grade*/
     // integral.
     return {flow_outputs(flow, shifted(wiring_.output(total)[0].channel), gate.outputs[0], 2.5),
             [=, this](std::vector<Signal> inputs) {
-                gate.connect({inputs[0], inputs[1]});
+                gate.connect({narrowed(inputs[0], false), inputs[1]});
                 wiring_.loop(total, per_step(flow, flow.speed) * gate.outputs[0] +
                                         flow.start / start_steps * inputs[2]);
             }};

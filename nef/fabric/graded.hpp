@@ -42,9 +42,10 @@ private:
     [[nodiscard]] EnsembleId add_graded(DesignId design, double payload_unit, bool wide);
 
     /// The same value from channels of 11 bits: wide ones are shifted down, and spikes are smoothed.
-    [[nodiscard]] Signal narrowed(const Signal& signal);
+    /// What is only summed over time needs no smoothing, and is better without its lag.
+    [[nodiscard]] Signal narrowed(const Signal& signal, bool smooth = true);
     [[nodiscard]] Signal shifted(ChannelId wide);
-    [[nodiscard]] Signal smoothed(ChannelId spikes);
+    [[nodiscard]] Signal converted(ChannelId spikes, bool smooth);
     /// The same value from one channel on which 1 is `payloads`.
     [[nodiscard]] Signal rescaled(const Signal& signal, double payloads);
 
@@ -53,7 +54,7 @@ private:
 
     Signal tick_;
     std::map<ChannelId, Signal> shifted_;
-    std::map<ChannelId, Signal> smoothed_;
+    std::map<std::pair<ChannelId, bool>, Signal> converted_;
 };
 
 } // namespace sspmap::nef

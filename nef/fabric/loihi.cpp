@@ -49,11 +49,10 @@ Fabric::ProductStyle LoihiFabric::style_of(const unit::Product& product) const {
 
 /// All the neurons hold the same charge, since all hear the same input and each other's spikes. Nothing is
 /// lost at a spike, so the count of spikes follows the sum of the input to within a half.
-Fabric::Block LoihiFabric::charge_bank(int levels, const std::string& role, const std::vector<int>& delays) {
-    // A bank that keeps nothing uses a smaller charge for more levels, which leaves room for longer bursts.
+Fabric::Block LoihiFabric::charge_bank(int levels, double charge, const std::string& role,
+                                       const std::vector<int>& delays) {
     const bool keeps = !delays.empty();
-    const double charge = keeps ? spike_charge : spike_charge / std::bit_ceil(static_cast<unsigned>(levels));
-    const int part_levels = keeps ? levels_per_threshold : levels;
+    const int part_levels = levels_per_threshold * static_cast<int>(spike_charge / charge);
     std::vector<EnsembleId> parts;
     Signal spikes;
     for (int first = 0; first < levels; first += part_levels) {
@@ -80,8 +79,9 @@ Fabric::Block LoihiFabric::charge_bank(int levels, const std::string& role, cons
             }};
 }
 
+/// More levels get a smaller charge, which leaves room for longer bursts.
 Fabric::Block LoihiFabric::bank(int levels, const std::string& role) {
-    return charge_bank(levels, role, {});
+    return charge_bank(levels, spike_charge / std::bit_ceil(static_cast<unsigned>(levels)), role, {});
 }
 
 /// Spreading the input over one period of the memories leaves its mean. The taps' weights are whole numbers
@@ -173,7 +173,7 @@ Fabric::Block LoihiFabric::place(const unit::Memory& memory, const Grade& grade)
     const Ring size = ring_for(memory, grade.levels);
     const Block counted = bank(1, "counter");
     const Block divided = divider(size.ratio);
-    const Block ring = charge_bank(grade.levels, "memory", {ring_steps});
+    const Block ring = charge_bank(grade.levels, spike_charge, "memory", {ring_steps});
     period_steps_ = ring_steps;
     const double spikes_per_step = size.ratio * size.spikes / (memory.capacity * hold_steps());
     return {{ring_steps / size.spikes * ring.outputs[0]}, [=, this](std::vector<Signal> inputs) {
@@ -217,8 +217,9 @@ Fabric::Block LoihiFabric::place(const unit::Flow& flow, const Grade& grade) {
     const Loop size = loop_for(flow, grade.levels);
     std::vector<int> delays(static_cast<std::size_t>(size.taps));
     std::iota(delays.begin(), delays.end(), 1);
-    const Block gate = gated_bank(size.gate_levels);
-    const Block loop = charge_bank(grade.levels, "integrator", delays);
+    // The gate's weights are the system's coefficients, and the full charge makes them as fine as can be.
+    const Block gate = gated(charge_bank(size.gate_levels, spike_charge, "gate", {}), size.gate_levels);
+    const Block loop = charge_bank(grade.levels, spike_charge, "integrator", delays);
 
     // The gate's weight must be a whole number, so the gate's own scale takes up the rest.
     const double top_charge = spike_charge * size.spikes * per_step(flow, flow.speed);

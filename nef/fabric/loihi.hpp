@@ -28,7 +28,8 @@ protected:
 
 private:
     /// A bank in which each spike's charge returns, in equal parts, after each of `delays`.
-    [[nodiscard]] Block charge_bank(int levels, const std::string& role, const std::vector<int>& delays);
+    [[nodiscard]] Block charge_bank(int levels, double charge, const std::string& role,
+                                    const std::vector<int>& delays);
     [[nodiscard]] Block divider(int ratio);
 
     struct Ring {

@@ -186,8 +186,11 @@ std::vector<Sum> SplitFunction::build(Context& context, std::span<const Sum> inp
         for (const std::size_t input : part.inputs) {
             chosen.push_back(ensemble_inputs[input]);
         }
+        const bool steady =
+            std::ranges::all_of(chosen, [&](const Sum& sum) { return context.builder.reads_host(sum); });
         const unit::Population ensemble{function_shape(chosen.size(), part.outputs.size(), part.target,
-                                                       overrides, filter_steps(context.options, overrides))};
+                                                       overrides, filter_steps(context.options, overrides),
+                                                       steady)};
         const std::vector<Sum> decoded = context.builder.add(ensemble, chosen, part.outputs.size());
         for (std::size_t index = 0; index < decoded.size(); ++index) {
             results[part.outputs[index]] = results[part.outputs[index]] + part.scales[index] * decoded[index];

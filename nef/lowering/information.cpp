@@ -75,7 +75,7 @@ Outlet information_outlet(Context& context) {
     // Glad's offset is the state of an integrator that rises until it takes away as much as rectifying adds.
     const bool rectified = needs_correction(context.graph, over);
     constexpr double largest_offset = 0.3;
-    const unit::Flow offset_flow{.speed = 0.008, .stiffness = 0.03, .reach = 1.1, .neurons = 96};
+    const unit::Flow offset_flow{.speed = 0.024, .stiffness = 0.03, .reach = 1.1, .neurons = 96};
     const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
     std::vector<Sum> values;
     values.reserve(grid.size());
@@ -84,7 +84,7 @@ Outlet information_outlet(Context& context) {
     }
 
     Outlet outlet{.readout = {.kind = ReadoutKind::Information}, .method_error = 0.025};
-    const ShapePtr shape = entropy_shape(rectified, field.nominal_peak() > 0.3);
+    const ShapePtr shape = entropy_shape(rectified, over.size() == 1 || field.nominal_peak() > 0.3);
     const Cells cells = integrate_cells(builder, shape, values, volumes, outlet);
     if (rectified) {
         const double gain = 0.03 / (field.domain_volume() * largest_offset * offset_flow.speed);

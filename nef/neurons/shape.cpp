@@ -97,10 +97,13 @@ std::pair<double, double> rung_of(frontend::NeuronChoice neuron, double rung, do
     return {(rung - overlap / 2) * spacing, count > 1 ? overlap * spacing : 1.6};
 }
 
-/// Exactly `neurons` neurons: one for the constant, and the rest both ways along each ridge.
+/// Exactly `neurons` neurons: a few for the constant, and the rest both ways along each ridge. A lone
+/// constant would have a decoder so much larger than the others that they would be rounded coarsely beside
+/// it.
 Layout ridge_layout(const Directions& ridges, std::size_t neurons, frontend::NeuronChoice neuron) {
     Layout layout;
     add_constant_neuron(layout, ridges.front().size());
+    layout.resize(1 + neurons / 128, layout.front());
     const std::size_t rays = 2 * ridges.size();
     const std::size_t groups = std::clamp<std::size_t>(most_groups / rays, 2, 48);
     for (std::size_t ray = 0; ray < rays; ++ray) {
@@ -152,12 +155,13 @@ double rms_slope(const Shape& shape) {
 } // namespace
 
 ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
-                        const frontend::EnsembleOverrides& overrides, double filter_steps) {
+                        const frontend::EnsembleOverrides& overrides, double filter_steps,
+                        bool steady_input) {
     Shape shape{.role = "function", .inputs = inputs, .outputs = outputs, .target = std::move(target)};
     const bool classic = overrides.neuron == frontend::NeuronChoice::Lif;
     shape.style.neuron = overrides.neuron;
     shape.style.filter_steps = filter_steps;
-    shape.style.input_quantum = 0.12;
+    shape.style.input_quantum = steady_input ? 0.02 : 0.12;
     shape.style.intercepts = {-0.55, 1};
     shape.settle_filters += classic ? 40 / shape.style.filter_steps : 0;
     shape.eval_points = cube_points(inputs);
@@ -217,11 +221,12 @@ ShapePtr phasor_shape(double half_turns, bool inhibitable) {
 
 ShapePtr entropy_shape(bool rectified, bool tall) {
     constexpr double floor = 0.005;
-    std::vector edges{0.0, floor, 0.012, 0.028, 0.062, 0.14};
-    const std::vector upper = tall ? std::vector{0.28, 0.48, 0.74, 1.05} : std::vector{0.33, 1.05};
+    std::vector edges{0.0, floor, 0.012, 0.028, 0.062};
+    const std::vector upper =
+        tall ? std::vector{0.11, 0.18, 0.28, 0.4, 0.55, 0.74, 1.05} : std::vector{0.14, 0.33, 1.05};
     edges.insert(edges.end(), upper.begin(), upper.end());
     // Mirrored ramps leave exactly nothing where the field is only noise, which is most of a grid.
-    const std::size_t mirrored = rectified ? 6 : 2;
+    const std::size_t mirrored = rectified ? (tall ? 7 : 6) : 2;
 
     Shape shape{.role = "entropy", .inputs = 1, .outputs = rectified ? 3U : 2U};
     shape.style = {

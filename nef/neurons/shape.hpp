@@ -55,8 +55,10 @@ struct Shape {
 using ShapePtr = std::shared_ptr<const Shape>;
 
 /// Any function on [-1, 1]^inputs, by ridges of ramps. `neurons` fixes the count.
+/// Noise smooths the steps in a neuron's curve, and a `steady_input`, as from the host, brings next to none.
 [[nodiscard]] ShapePtr function_shape(std::size_t inputs, std::size_t outputs, Target target,
-                                      const frontend::EnsembleOverrides& overrides, double filter_steps);
+                                      const frontend::EnsembleOverrides& overrides, double filter_steps,
+                                      bool steady_input);
 
 /// The cosine and sine of `half_turns` * pi * x, by a ladder of saturating ramps. Only one or two of those
 /// are between silence and saturation at a time, so fast functions do not amplify spike noise.

@@ -5,17 +5,28 @@
 #include <tuple>
 
 namespace sspmap::nef {
+namespace {
 
-double deviation(const Variances& variances) {
-    return std::sqrt(variances.decoding + variances.rounding + variances.spike_power);
+/// The errors of many units add up to nearly the same size in every reading. That of a lone unit, or in a
+/// lone number, is often twice its root mean square, and its variance is allowed for this many times over.
+constexpr double lone_crest = 6;
+
+} // namespace
+
+double variance(const Variances& variances) {
+    return variances.decoding + variances.rounding + variances.spike_power;
 }
 
-ErrorModel::ErrorModel(const Circuit& circuit, std::span<const double> allowed) {
+double deviation(const Variances& variances) {
+    return std::sqrt(variance(variances));
+}
+
+ErrorModel::ErrorModel(const Circuit& circuit, std::span<const Allowance> allowed) {
     SensitivityTracer tracer(circuit);
     std::vector<double> weights(circuit.units.size());
     for (std::size_t outlet = 0; outlet < allowed.size(); ++outlet) {
         for (const auto& [unit, sensitivity] : tracer.trace(circuit.outlets[outlet])) {
-            weights[unit] += sensitivity.steady / (allowed[outlet] * allowed[outlet]);
+            weights[unit] += sensitivity.steady / std::pow(allowed[outlet].usual, 2);
         }
     }
 
@@ -26,14 +37,41 @@ ErrorModel::ErrorModel(const Circuit& circuit, std::span<const double> allowed) 
         const auto [entry, fresh] =
             known.try_emplace({grading_key(unit.kind), unit.owner, octave}, groups_.size());
         if (fresh) {
-            groups_.push_back({&unit, 0, std::vector<Sensitivity>(allowed.size())});
+            groups_.push_back(
+                {&unit, 0, std::vector<Sensitivity>(allowed.size()), std::vector<double>(allowed.size(), 1)});
         }
         groups_[entry->second].units += 1;
         group_of_unit_.push_back(entry->second);
     }
     for (std::size_t outlet = 0; outlet < allowed.size(); ++outlet) {
-        for (const auto& [unit, sensitivity] : tracer.trace(circuit.outlets[outlet])) {
-            groups_[group_of_unit_[unit]].totals[outlet].add(sensitivity, 1);
+        add_outlet(circuit, outlet, tracer.trace(circuit.outlets[outlet]));
+    }
+}
+
+void ErrorModel::add_outlet(const Circuit& circuit, std::size_t outlet, const Traced& traced) {
+    // A node's units of one kind share out its error, and the fewer that matter, the more it varies.
+    struct Moments {
+        double sum = 0;
+        double squares = 0;
+    };
+    std::map<std::pair<frontend::NodeId, std::size_t>, Moments> peers;
+    const auto peers_of = [&](const Unit& unit) -> Moments& {
+        return peers[{unit.owner, unit.kind.index()}];
+    };
+    for (const auto& [index, sensitivity] : traced) {
+        const Unit& unit = circuit.units[index];
+        groups_[group_of_unit_[index]].totals[outlet].add(sensitivity, 1);
+        // Each row of a matrix errs on its own.
+        const double parts = unit.outputs > 2 ? static_cast<double>(unit.outputs) : 1;
+        peers_of(unit).sum += sensitivity.steady;
+        peers_of(unit).squares += sensitivity.steady * sensitivity.steady / parts;
+    }
+    const Outlet& read = circuit.outlets[outlet];
+    const double least_share =
+        read.readout.kind == ReadoutKind::Numbers ? 1 / static_cast<double>(read.sums.size()) : 0;
+    for (Group& group : groups_) {
+        if (const auto [sum, squares] = peers_of(*group.example); squares > 0) {
+            group.crests[outlet] = std::max(1.0, lone_crest * std::max(squares / (sum * sum), least_share));
         }
     }
 }
@@ -43,7 +81,7 @@ Variances ErrorModel::error_of(const Group& group, const Grade& grade, const Noi
     const Sensitivity& total = group.totals[outlet];
     const double summed =
         std::holds_alternative<unit::Send>(group.example->kind) ? total.carried_noise : total.pulse_noise;
-    return {total.steady * grade.error.decoding, total.steady * grade.error.rounding,
+    return {(total.steady + total.common) * grade.error.decoding, total.steady * grade.error.rounding,
             (total.read_noise * gains.read[outlet] + summed * gains.pulse + total.bent_noise) *
                 grade.error.spike_power};
 }
@@ -51,7 +89,7 @@ Variances ErrorModel::error_of(const Group& group, const Grade& grade, const Noi
 /// Puts a price on variance, lets each group minimise cost plus priced variance, and finds the lowest price
 /// at which every outlet is met.
 ErrorModel::Choice ErrorModel::choose(Fabric& fabric, const NoiseGains& gains,
-                                      std::span<const double> allowed) const {
+                                      std::span<const Allowance> allowed) const {
     std::vector<const Grades*> grades;
     std::vector<std::vector<double>> strains; // [group][grade]: variance as a share of what is allowed
     for (const Group& group : groups_) {
@@ -60,15 +98,17 @@ ErrorModel::Choice ErrorModel::choose(Fabric& fabric, const NoiseGains& gains,
         for (const Grade& grade : *grades.back()) {
             strain.push_back(0);
             for (std::size_t outlet = 0; outlet < allowed.size(); ++outlet) {
-                strain.back() +=
-                    std::pow(deviation(error_of(group, grade, gains, outlet)) / allowed[outlet], 2);
+                strain.back() += group.crests[outlet] * variance(error_of(group, grade, gains, outlet)) /
+                                 std::pow(allowed[outlet].usual, 2);
             }
         }
     }
 
     const auto at_price = [&](double log_price) {
         const double price = std::exp2(log_price);
-        Choice choice{.errors = std::vector<Variances>(allowed.size()), .meets = true};
+        Choice choice{.errors = std::vector<Variances>(allowed.size()),
+                      .peaks = std::vector<double>(allowed.size()),
+                      .meets = true};
         for (std::size_t index = 0; index < groups_.size(); ++index) {
             const Group& group = groups_[index];
             const auto total = [&](std::size_t grade) {
@@ -85,10 +125,12 @@ ErrorModel::Choice ErrorModel::choose(Fabric& fabric, const NoiseGains& gains,
                 Variances& sum = choice.errors[outlet];
                 sum = {sum.decoding + added.decoding, sum.rounding + added.rounding,
                        sum.spike_power + added.spike_power};
+                choice.peaks[outlet] += group.crests[outlet] * variance(added);
             }
         }
         for (std::size_t outlet = 0; outlet < allowed.size(); ++outlet) {
-            choice.meets &= deviation(choice.errors[outlet]) <= allowed[outlet];
+            choice.meets &= deviation(choice.errors[outlet]) <= allowed[outlet].usual &&
+                            std::sqrt(choice.peaks[outlet]) <= allowed[outlet].peak;
         }
         return choice;
     };
@@ -122,7 +164,7 @@ frontend::NodeId ErrorModel::largest_node(Fabric& fabric, const NoiseGains& gain
     for (std::size_t index = 0; index < groups_.size(); ++index) {
         const Group& group = groups_[index];
         const Grade& grade = fabric.grades(group.example->kind)[choice.grades[index]];
-        variances[group.example->owner] += std::pow(deviation(error_of(group, grade, gains, outlet)), 2);
+        variances[group.example->owner] += variance(error_of(group, grade, gains, outlet));
     }
     return std::ranges::max_element(variances, {}, [](const auto& entry) { return entry.second; })->first;
 }

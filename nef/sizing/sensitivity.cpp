@@ -16,10 +16,13 @@ constexpr double steady_share_kept = 0.25;
 constexpr double usual_bias = 0.008;
 /// An error in a derivative is followed for a second.
 constexpr double horizon_steps = 1000;
+/// Where two vectors match, every product of their similarity squares a difference near 0, and all err alike.
+constexpr double product_correlation = 0.15;
 
 /// The sensitivity of a unit's signal inputs, from the total of its outputs'.
 struct Backward {
     Sensitivity out;
+    std::span<const Sum> inputs;
 
     [[nodiscard]] Sensitivity scaled(double factor) const {
         Sensitivity in;
@@ -27,7 +30,10 @@ struct Backward {
         return in;
     }
 
-    Sensitivity operator()(const unit::Product& /*product*/) const { return scaled(0.5); }
+    /// An error that reaches both operands adds up before it is squared.
+    Sensitivity operator()(const unit::Product& /*product*/) const {
+        return scaled(inputs[0] == inputs[inputs.size() / 2] ? 1 : 0.5);
+    }
     Sensitivity operator()(const unit::Population& population) const {
         const Shape& shape = *population.shape;
         Sensitivity in = scaled(shape.slope * shape.slope);
@@ -73,15 +79,32 @@ void Sensitivity::add(const Sensitivity& other, double factor) {
     pulse_noise += factor * other.pulse_noise;
     carried_noise += factor * other.carried_noise;
     bent_noise += factor * other.bent_noise;
+    common += factor * other.common;
 }
 
 SensitivityTracer::SensitivityTracer(const Circuit& circuit)
     : circuit_(circuit), wires_(circuit.unit_of_wire.size()), units_(circuit.units.size()),
       reached_(circuit.units.size()) {}
 
-void SensitivityTracer::add_to_wire(WireId wire, const Sensitivity& added, double factor) {
-    wires_[wire].add(added, factor);
-    reached_[circuit_.unit_of_wire[wire]] = 1;
+void SensitivityTracer::add_to_sum(const Sum& sum, const Sensitivity& added, std::size_t end) {
+    const auto product_weight = [&](const Tap& tap) {
+        const auto* product =
+            std::get_if<unit::Product>(&circuit_.units[circuit_.unit_of_wire[tap.wire]].kind);
+        return product != nullptr && !product->complex && !product->binary ? tap.weight : 0;
+    };
+    double total = 0;
+    for (const Tap& tap : sum) {
+        total += product_weight(tap);
+    }
+    for (const Tap& tap : sum) {
+        if (tap.wire < end) {
+            Sensitivity& wire = wires_[tap.wire];
+            wire.add(added, tap.weight * tap.weight);
+            wire.common += added.steady * product_correlation *
+                           std::max(product_weight(tap) * (total - tap.weight), 0.0);
+            reached_[circuit_.unit_of_wire[tap.wire]] = 1;
+        }
+    }
 }
 
 void SensitivityTracer::visit(std::size_t index, bool first_pass) {
@@ -92,22 +115,17 @@ void SensitivityTracer::visit(std::size_t index, bool first_pass) {
         out.add(std::exchange(wires_[wire], {}), is_flow && wire > unit.first_output ? 0 : 1);
     }
     units_[index].add(out, 1);
-    const Sensitivity in = std::visit(Backward{out}, unit.kind);
+    out.common = 0;
+    const Sensitivity in = std::visit(Backward{out, unit.inputs}, unit.kind);
     for (const Sum& input : signal_inputs(unit)) {
-        for (const Tap& tap : input) {
-            if (tap.wire < unit.first_output || (is_flow && first_pass)) {
-                add_to_wire(tap.wire, in, tap.weight * tap.weight);
-            }
-        }
+        add_to_sum(input, in, is_flow && first_pass ? wires_.size() : unit.first_output);
     }
 }
 
-std::vector<std::pair<std::size_t, Sensitivity>> SensitivityTracer::trace(const Outlet& outlet) {
+Traced SensitivityTracer::trace(const Outlet& outlet) {
     for (std::size_t sum = 0; sum < outlet.sums.size(); ++sum) {
-        for (const Tap& tap : outlet.sums[sum]) {
-            add_to_wire(tap.wire, {.steady = 1, .read_noise = 1},
-                        outlet.importance[sum] * tap.weight * tap.weight);
-        }
+        const double importance = outlet.importance[sum];
+        add_to_sum(outlet.sums[sum], {.steady = importance, .read_noise = importance}, wires_.size());
     }
 
     // Going backwards reaches a flow after the units that feed it, so they are visited again, once.
@@ -118,7 +136,7 @@ std::vector<std::pair<std::size_t, Sensitivity>> SensitivityTracer::trace(const 
             }
         }
     }
-    std::vector<std::pair<std::size_t, Sensitivity>> found;
+    Traced found;
     for (std::size_t index = 0; index < units_.size(); ++index) {
         if (std::exchange(reached_[index], 0) != 0) {
             found.emplace_back(index, std::exchange(units_[index], {}));

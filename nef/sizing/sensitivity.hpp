@@ -16,20 +16,25 @@ struct Sensitivity {
     double carried_noise = 0; ///< likewise, from a host line, which carries its remainder to the next row
 
     double bent_noise = 0; ///< for spike noise that a curved function turns into a bias
+    double common = 0;     ///< on top of `steady`, for a decoding error that other products in a sum share
 
     void add(const Sensitivity& other, double factor);
 };
 
-/// Follows outlets' importance back through a circuit, taking errors as independent.
+/// Units, each with its sensitivity.
+using Traced = std::vector<std::pair<std::size_t, Sensitivity>>;
+
+/// Follows outlets' importance back through a circuit, taking most errors as independent.
 class SensitivityTracer {
 public:
     explicit SensitivityTracer(const Circuit& circuit);
 
     /// Only for the units that the outlet depends on, in their order, so that many outlets stay cheap.
-    [[nodiscard]] std::vector<std::pair<std::size_t, Sensitivity>> trace(const Outlet& outlet);
+    [[nodiscard]] Traced trace(const Outlet& outlet);
 
 private:
-    void add_to_wire(WireId wire, const Sensitivity& added, double factor);
+    /// Only to the wires before `end`.
+    void add_to_sum(const Sum& sum, const Sensitivity& added, std::size_t end);
     void visit(std::size_t index, bool first_pass);
 
     const Circuit& circuit_;

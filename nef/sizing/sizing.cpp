@@ -176,7 +176,7 @@ double dimension_error(const frontend::Graph& graph, frontend::NodeId output) {
 class Search {
 public:
     Search(const frontend::Graph& graph, const Circuit& circuit, const BuildOptions& options, Solver& solver,
-           std::span<const double> allowed)
+           std::span<const Allowance> allowed)
         : graph_(graph), circuit_(circuit), options_(options), solver_(solver),
           demands_(within_query_steps(graph, find_demands(circuit, options, solver))),
           model_(circuit, allowed) {}
@@ -190,7 +190,7 @@ public:
     };
 
     /// The cheapest that meets `allowed`, or else the slowest and most accurate.
-    Candidate run(std::span<const double> allowed) {
+    Candidate run(std::span<const Allowance> allowed) {
         std::optional<Candidate> best;
         for (const Pulse pulse : pulses_to_try(graph_, circuit_.staging, demands_)) {
             const std::unique_ptr<Fabric> fabric = make_fabric(options_, solver_, pulse);
@@ -212,7 +212,7 @@ public:
     [[nodiscard]] const ErrorModel& model() const { return model_; }
 
 private:
-    Candidate evaluate(Fabric& fabric, Pulse pulse, int window, std::span<const double> allowed) const {
+    Candidate evaluate(Fabric& fabric, Pulse pulse, int window, std::span<const Allowance> allowed) const {
         Candidate trial{pulse, window};
         trial.gains.pulse = pulse.hold_steps > 0 ? 1 / (6.0 * pulse.hold_steps * pulse.hold_steps) : 0;
         const double at_rest = noise_gain(TaperedWindow(window, demands_.period_steps));
@@ -272,7 +272,7 @@ Sizing size_circuit(const frontend::Graph& graph, Circuit circuit, const BuildOp
     Sizing sizing{.circuit = std::move(circuit)};
     const std::size_t outlets = graph.outputs.size();
     const bool strict = graph.settings.tolerance.has_value();
-    std::vector<double> allowed;
+    std::vector<Allowance> allowed;
     bool reachable = true;
     for (std::size_t outlet = 0; outlet < outlets; ++outlet) {
         const frontend::NodeId id = graph.outputs[outlet];
@@ -281,23 +281,30 @@ Sizing size_circuit(const frontend::Graph& graph, Circuit circuit, const BuildOp
                                         sizing.circuit.outlets[outlet].method_error);
         const double left = std::pow(safety_margin * sizing.budgets.back().tolerance, 2) - fixed * fixed;
         reachable &= left > 0;
-        allowed.push_back(std::sqrt(std::max(left, 1e-24)) * (strict ? 1 : ambition(graph.nodes[id])));
+        const double error = std::sqrt(std::max(left, 1e-24)) * (strict ? 1 : ambition(graph.nodes[id]));
+        allowed.push_back({error, error});
     }
 
     Search search(graph, sizing.circuit, options, solver, allowed);
     Search::Candidate best = search.run(allowed);
-    if (!best.choice.meets && !strict) {
-        // The last few per cent of accuracy cost the most.
+    if (!best.choice.meets) {
+        // The last few per cent of accuracy cost the most. A tolerance that only unlucky readings will miss
+        // gives way little.
         for (std::size_t outlet = 0; outlet < outlets; ++outlet) {
-            allowed[outlet] = std::max(allowed[outlet], 1.5 * deviation(best.choice.errors[outlet]));
+            const double least = deviation(best.choice.errors[outlet]);
+            const bool usually_met = least <= allowed[outlet].usual;
+            const double slack = usually_met ? 1.1 : 1.5;
+            reachable &= usually_met;
+            allowed[outlet] = {usually_met ? allowed[outlet].usual : slack * least,
+                               std::max(allowed[outlet].peak, slack * std::sqrt(best.choice.peaks[outlet]))};
         }
-        best = search.run(allowed);
+        best = strict && !reachable ? best : search.run(allowed);
     }
 
     sizing.fabric = make_fabric(options, solver, best.pulse);
     sizing.grades = search.model().unit_grades(best.choice);
     sizing.energy = best.energy;
-    sizing.meets = reachable && best.choice.meets;
+    sizing.meets = reachable;
     sizing.schedule = {.staging = sizing.circuit.staging,
                        .warm_up_steps =
                            has_unit<unit::Flow>(sizing.circuit, [](auto& flow) { return !flow.per_row; })
