@@ -27,7 +27,8 @@ const char* op_name(const Op& op) {
                                                                             "function",
                                                                             "dynamics",
                                                                             "integrate",
-                                                                            "associate"};
+                                                                            "associate",
+                                                                            "transform"};
     return names[op.index()];
 }
 

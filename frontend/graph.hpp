@@ -146,12 +146,22 @@ struct Associate {
     double rate = 1;
 };
 
+/// A matrix times its operands, as laid out in frontend/algebra/transform.hpp. The host may rewrite it.
+struct Transform {
+    std::size_t rows = 0;
+    std::size_t columns = 0;
+    bool gives_numbers = false;
+    std::vector<double> bounds; ///< for each row: the most that its number or Fourier modulus can be
+    double largest_term = 1;    ///< the most that one entry can add, as a share of its row's bound
+    std::vector<double> matrix; ///< at the start; empty for zeros
+};
+
 } // namespace op
 
 using Op = std::variant<op::Input, op::Constant, op::Vector, op::Bind, op::Unbind, op::Bundle, op::Memory,
                         op::Similarity, op::Density, op::Marginal, op::Decode, op::Entropy,
                         op::MutualInformation, op::Sample, op::Probability, op::Expectation, op::Value,
-                        op::Encode, op::Function, op::Dynamics, op::Integrate, op::Associate>;
+                        op::Encode, op::Function, op::Dynamics, op::Integrate, op::Associate, op::Transform>;
 
 /// The operator's name in a model file.
 [[nodiscard]] const char* op_name(const Op& op);
@@ -175,7 +185,7 @@ struct Type {
     Kind kind = Kind::Vector;
     std::vector<Axis> axes;       ///< vectors and points
     double bound = 1;             ///< vectors and points: no Fourier modulus is larger
-    std::vector<Interval> ranges; ///< numbers, points and statistics: one for each number
+    std::vector<Interval> ranges; ///< one for each number that it can be read as
     bool opaque = false;          ///< part of it was made elsewhere, so it may carry any space
 
     /// Null if the value does not carry the space.

@@ -20,6 +20,8 @@ public:
             inputs += unit.inputs.size();
             if (const auto* recall = std::get_if<unit::Recall>(&unit.kind)) {
                 learned_.emplace_back(recall->rows * (unit.inputs.size() - 1 - recall->rows));
+            } else if (const auto* matrix = std::get_if<unit::Matrix>(&unit.kind)) {
+                learned_.emplace_back(2 * matrix->rows * matrix->columns);
             }
         }
         held_inputs_.resize(inputs, NAN);
@@ -155,6 +157,18 @@ private:
                 weight += rate * cells[cell] * error;
                 slot.out[row] += weight * cells[cell];
             }
+        }
+    }
+
+    void step(const unit::Matrix& matrix, const Slot& slot) {
+        auto weight = learned_[next_learned_++].cbegin();
+        for (double& row : slot.out) {
+            row = 0;
+            for (const double input : slot.in) {
+                row += std::abs(input) * weight[input < 0 ? 1 : 0];
+                weight += 2;
+            }
+            row *= matrix.largest * full_weight / unit::Matrix::full_weight;
         }
     }
 

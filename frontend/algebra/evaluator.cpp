@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
+#include "frontend/algebra/transform.hpp"
 #include "frontend/support/text.hpp"
 
 namespace sspmap::frontend {
@@ -158,6 +160,42 @@ struct Evaluator::Step {
         }
     }
 
+    void operator()(const op::Transform& fields) const {
+        std::vector<double> columns;
+        for (const NodeId from : node.operands) {
+            const ExactNode& value = all.nodes_[from];
+            if (!is_vector(graph.nodes[from].type)) {
+                columns.insert(columns.end(), value.numbers.begin(), value.numbers.end());
+                continue;
+            }
+            for_each_part(graph.basis.dimensions, [&](std::size_t k, bool imaginary) {
+                columns.push_back(imaginary ? value.spectrum[k].imag() : value.spectrum[k].real());
+            });
+        }
+        columns.push_back(1);
+        const auto next_row = [&, entries = self.matrix.cbegin()]() mutable {
+            const auto first = std::exchange(entries, entries + std::ssize(columns));
+            return std::inner_product(first, entries, columns.begin(), 0.0);
+        };
+        std::ranges::generate(self.numbers, next_row);
+        if (!fields.gives_numbers) {
+            for_each_part(
+                graph.basis.dimensions, [&, next = next_row](std::size_t k, bool imaginary) mutable {
+                    self.spectrum[k] = imaginary ? std::complex(self.spectrum[k].real(), next()) : next();
+                });
+        }
+        for (std::size_t row = 0; row < self.numbers.size() + self.spectrum.size(); ++row) {
+            const double size =
+                fields.gives_numbers ? std::abs(self.numbers[row]) : std::abs(self.spectrum[row]);
+            if (size > fields.bounds[row] * (1 + 1e-9)) {
+                throw UserError(node.where,
+                                fmt::format("a result of {} is {:g}, past its bound of {:g}",
+                                            in_quotes(node.name), size, fields.bounds[row]),
+                                R"(raise its "bound", or scale its matrix down)");
+            }
+        }
+    }
+
     /// Constants never change, dynamics change only with time, and the rest are computed when read.
     void operator()(const auto&) const {}
 };
@@ -196,6 +234,9 @@ void Evaluator::prepare(NodeId id) {
         if (integrate->correction) {
             self.field = plain_field(graph_, *integrate->correction, integrate->spaces);
         }
+    } else if (const auto* transform = std::get_if<op::Transform>(&node.op)) {
+        self.matrix = transform->matrix;
+        self.matrix.resize(transform->rows * transform->columns);
     } else if (const auto* associate = std::get_if<op::Associate>(&node.op)) {
         self.associations.resize(graph_.spaces[associate->keys].symbols.size() * self.spectrum.size());
         self.field = plain_field(graph_, node.operands[0], {&associate->keys, 1});

@@ -23,6 +23,7 @@ struct ExactNode {
     std::unique_ptr<Field> field; ///< an association's key, or an integrator's correction
     std::unique_ptr<Field> cue_field;
     Spectrum associations; ///< [symbol][coefficient]
+    std::vector<double> matrix;
 };
 
 /// Computes one node at a time from its operands. The graph must outlive it.

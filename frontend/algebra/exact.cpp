@@ -42,7 +42,7 @@ std::vector<NodeId> with_sources(const Graph& graph, std::vector<bool> marked, b
     return order;
 }
 
-class ExactMachine final : public Machine {
+class ExactMachine final : public ExactLevel {
 public:
     explicit ExactMachine(const Graph& graph) : graph_(graph), values_(graph) {
         const std::size_t count = graph.nodes.size();
@@ -88,6 +88,10 @@ public:
     void read(const ReadingSink& sink) override { report({}, sink); }
     void flush(const ReadingSink& /*sink*/) override {}
 
+    void set_matrix(NodeId transform, std::span<const double> matrix) override {
+        values_[transform].matrix.assign(matrix.begin(), matrix.end());
+    }
+
     void archive(StateArchive& state) override {
         state.field(data_rows_);
         state.field(readings_);
@@ -96,6 +100,8 @@ public:
                 state.array(values_[id].spectrum);
             } else if (is_one_of<op::Associate>(graph_.nodes[id])) {
                 state.array(values_[id].associations);
+            } else if (is_one_of<op::Transform>(graph_.nodes[id])) {
+                state.array(values_[id].matrix);
             } else if (moves(graph_.nodes[id])) {
                 state.array(values_[id].numbers);
             }
@@ -117,6 +123,7 @@ private:
                 const Space& axis = graph_.spaces[space];
                 state_ranges_.push_back({.range = axis.range, .periodic = axis.periodic});
             }
+            return;
         }
         for (const Interval range : node.type.ranges) {
             state_ranges_.push_back({.range = range});
@@ -249,7 +256,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Machine> make_exact_machine(const Graph& graph) {
+std::unique_ptr<ExactLevel> make_exact_machine(const Graph& graph) {
     return std::make_unique<ExactMachine>(graph);
 }
 

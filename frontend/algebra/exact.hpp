@@ -6,8 +6,15 @@
 
 namespace sspmap::frontend {
 
-/// The exact level: floating-point algebra with no neurons. The graph must outlive the result.
-[[nodiscard]] std::unique_ptr<Machine> make_exact_machine(const Graph& graph);
+/// The exact level: floating-point algebra with no neurons.
+class ExactLevel : public Machine {
+public:
+    /// Takes a matrix that has passed require_matrix.
+    virtual void set_matrix(NodeId transform, std::span<const double> matrix) = 0;
+};
+
+/// The graph must outlive the result.
+[[nodiscard]] std::unique_ptr<ExactLevel> make_exact_machine(const Graph& graph);
 
 /// How far a reading is from the exact one, in the output's own measure: L1 for a density, relative L2 for
 /// a vector, length scales for a point, the largest KS distance of an axis for draws, nats for information,

@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include "frontend/algebra/distribution.hpp"
+#include "frontend/algebra/transform.hpp"
 #include "frontend/model/fields.hpp"
 #include "frontend/model/outline.hpp"
+#include "frontend/model/transform_fields.hpp"
 #include "frontend/model/types.hpp"
 #include "frontend/support/limits.hpp"
 #include "frontend/support/text.hpp"
@@ -18,10 +20,6 @@ constexpr int default_curve_points = 128;
 constexpr int default_draws = 100;
 constexpr double default_gain_per_s = 5;
 constexpr std::size_t most_expression_items = 256;
-
-bool is_vector(const Type& type) {
-    return type.kind == Kind::Vector || type.kind == Kind::Point;
-}
 
 std::string describe(const Node& node) {
     return fmt::format("{} {}", op_name(node.op), in_quotes(node.name));
@@ -72,11 +70,12 @@ struct FieldReader {
     std::size_t require_numbers() const {
         std::size_t count = 0;
         for (std::size_t i = 0; i < node.operands.size(); ++i) {
-            if (operand(i).type.kind != Kind::Numbers && operand(i).type.kind != Kind::Point) {
+            if (operand(i).type.ranges.empty() || operand(i).type.kind == Kind::Statistic) {
                 throw UserError(written.operand_places[i],
                                 fmt::format("{} needs numbers, but cannot take them from {}", describe(node),
                                             describe(operand(i))),
-                                "numbers come from value, function, dynamics, similarity or decode");
+                                "numbers come from value, function, dynamics, similarity, decode, transform, "
+                                "or an integrate whose spaces are not periodic");
             }
             count += operand(i).type.ranges.size();
         }
@@ -396,6 +395,15 @@ struct FieldReader {
         if (node.operands.size() > 2) {
             require_carried(graph, operand(2), {&fields.keys, 1}, written.operand_places[2]);
         }
+    }
+
+    void operator()(op::Transform& fields) const {
+        for (std::size_t i = 0; i < node.operands.size(); ++i) {
+            if (operand(i).type.kind != Kind::Numbers) {
+                require_vector(node, operand(i), written.operand_places[i]);
+            }
+        }
+        read_transform(graph, json, node, fields);
     }
 };
 

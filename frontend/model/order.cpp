@@ -47,6 +47,7 @@ const std::vector<Syntax>& syntaxes() {
         {op::Dynamics{}, 0, many, {"state", "expr", "start", "neuron", "neurons", "synapse"}},
         {op::Integrate{}, 1, 1, {"space", "start", "correction", "gain"}},
         {op::Associate{}, 2, 3, {"rate"}},
+        {op::Transform{}, 1, many, {"bound", "numbers", "largest_term", "matrix"}},
     };
     return all;
 }

@@ -109,9 +109,6 @@ struct Rules {
     }
 
     Type operator()(const op::Input& fields) const { return ssp(fields.spaces, ranges_of(fields.spaces)); }
-    Type operator()(const op::Integrate& fields) const {
-        return ssp(fields.spaces, ranges_of(fields.spaces));
-    }
     Type operator()(const op::Encode& fields) const { return ssp(fields.spaces, operand(0).ranges); }
     Type operator()(const op::Vector& fields) const { return {.bound = fields.bound, .opaque = true}; }
     Type operator()(const op::Bind&) const { return product(bind_axes, false); }
@@ -122,6 +119,28 @@ struct Rules {
     Type operator()(const op::Probability&) const { return numbers(Kind::Statistic, {{0, 1}}); }
     Type operator()(const op::Entropy&) const { return numbers(Kind::Statistic, {entropy_range()}); }
     Type operator()(const op::Value&) const { return numbers(Kind::Numbers, node.type.ranges); }
+
+    /// A periodic axis is held as a point on a circle, and so has no number.
+    Type operator()(const op::Integrate& fields) const {
+        Type type = ssp(fields.spaces, ranges_of(fields.spaces));
+        if (std::ranges::none_of(fields.spaces,
+                                 [&](SpaceId space) { return graph.spaces[space].periodic; })) {
+            type.ranges = ranges_of(fields.spaces);
+        }
+        return type;
+    }
+
+    Type operator()(const op::Transform& fields) const {
+        if (!fields.gives_numbers) {
+            return {.bound = std::ranges::max(fields.bounds), .opaque = true};
+        }
+        std::vector<Interval> ranges;
+        ranges.reserve(fields.rows);
+        for (const double bound : fields.bounds) {
+            ranges.push_back({-bound, bound});
+        }
+        return numbers(Kind::Numbers, std::move(ranges));
+    }
 
     Type operator()(const op::MutualInformation&) const {
         return numbers(Kind::Statistic, {{0, entropy_range().width() / 2}});

@@ -30,6 +30,7 @@ inline constexpr std::int64_t reading_products = 2'000'000'000; ///< of a coeffi
 inline constexpr std::size_t expression_items = 256;            ///< variables, and expressions, in one node
 inline constexpr std::int64_t grid_points = 4'194'304;          ///< in one density, over all its axes
 inline constexpr std::int64_t draws = 1'000'000;                ///< in one reading of a sample
+inline constexpr std::int64_t matrix_side = 1'100; ///< rows, or parts of the operands, of a transform
 inline constexpr std::int64_t capacity_rows = 1'000'000'000;
 inline constexpr std::int64_t steps_per_row = 1'000'000; ///< and per query
 inline constexpr std::int64_t neurons = 100'000'000;

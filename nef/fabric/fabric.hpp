@@ -70,6 +70,8 @@ protected:
     [[nodiscard]] virtual Block bank(int levels, const std::string& role) = 0;
     /// Passes a bank's spikes, its first input, only while its second is 1.
     [[nodiscard]] virtual Block sluice(int levels) = 0;
+    /// Two neurons, each with an output of its own. The first outfires the second by the input.
+    [[nodiscard]] virtual Block rails() = 0;
     [[nodiscard]] virtual double bank_lag_steps() const = 0;
     /// Of a bank, or with 2 layers of a bank and its sluice, in spikes squared.
     [[nodiscard]] virtual double bank_spike_power(int levels, int layers) const = 0;
@@ -84,6 +86,7 @@ protected:
     virtual Grades list_grades(const unit::Memory& memory) = 0;
     virtual Grades list_grades(const unit::Flow& flow) = 0;
     virtual Grades list_grades(const unit::Recall& recall);
+    Grades list_grades(const unit::Matrix& matrix);
 
     virtual Block place(const unit::Product& product, const Grade& grade);
     virtual Block place(const unit::Population& population, const Grade& grade);
@@ -92,6 +95,7 @@ protected:
     virtual Block place(const unit::Memory& memory, const Grade& grade) = 0;
     virtual Block place(const unit::Flow& flow, const Grade& grade) = 0;
     virtual Block place(const unit::Recall& recall, const Grade& grade);
+    Block place(const unit::Matrix& matrix, const Grade& grade);
 
     /// A bank and its sluice, counting spikes.
     [[nodiscard]] Block gated(const Block& first, int levels);

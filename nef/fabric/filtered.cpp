@@ -63,6 +63,19 @@ Fabric::Block FilteredFabric::bank(int levels, const std::string& role) {
     return filtered_bank(levels, role, bank_pole);
 }
 
+Fabric::Block FilteredFabric::rails() {
+    const EnsembleId ensemble = wiring_.add(wiring_.design("matrix column", {}, [] {
+        Design design = pair_design(1, bank_pole, 1 - bank_pole, 32);
+        design.outputs = 2;
+        design.decoders = {1, 0, 0, 1};
+        return design;
+    }));
+    return {{wiring_.output(ensemble, 0), wiring_.output(ensemble, 1)},
+            [=, this](std::vector<Signal> inputs) {
+                wiring_.feed(ensemble, {for_neurons(std::move(inputs[0]), 0, 1)}, bank_lag_steps(), 16);
+            }};
+}
+
 Fabric::Block FilteredFabric::sluice(int levels) {
     const EnsembleId ensemble = wiring_.add(wiring_.design("gate", {1.0 * levels}, [&] {
         constexpr double inhibition = 4;

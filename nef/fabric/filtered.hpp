@@ -16,6 +16,7 @@ protected:
     [[nodiscard]] int line_bits(const HostLine& /*line*/) const override { return 15; }
     [[nodiscard]] Block bank(int levels, const std::string& role) override;
     [[nodiscard]] Block sluice(int levels) override;
+    [[nodiscard]] Block rails() override;
     [[nodiscard]] double bank_lag_steps() const override;
     [[nodiscard]] double bank_spike_power(int levels, int layers) const override;
     [[nodiscard]] ProductStyle style_of(const unit::Product& product) const override;

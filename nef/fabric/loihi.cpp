@@ -84,6 +84,21 @@ Fabric::Block LoihiFabric::bank(int levels, const std::string& role) {
     return charge_bank(levels, spike_charge / std::bit_ceil(static_cast<unsigned>(levels)), role, {});
 }
 
+Fabric::Block LoihiFabric::rails() {
+    const EnsembleId ensemble = wiring_.add(wiring_.design("matrix column", {}, [&] {
+        Design design = level_design({0, forget_at_once}, spike_charge, 0, 1);
+        design.outputs = 2;
+        design.decoders = {1, 0, 0, 1};
+        design.wide_weights = has_wide_weights();
+        return design;
+    }));
+    wiring_.loop(ensemble, -1 * wiring_.output(ensemble, 0) + wiring_.output(ensemble, 1));
+    return {{wiring_.output(ensemble, 0), wiring_.output(ensemble, 1)},
+            [=, this](std::vector<Signal> inputs) {
+                wiring_.feed(ensemble, {for_neurons(std::move(inputs[0]), spike_charge, 1)}, 0, 1);
+            }};
+}
+
 /// Spreading the input over one period of the memories leaves its mean. The taps' weights are whole numbers
 /// with the right total.
 Fabric::Block LoihiFabric::place(const unit::Relay& relay, const Grade& grade) {

@@ -16,6 +16,7 @@ protected:
     [[nodiscard]] int line_bits(const HostLine& /*line*/) const override { return 0; }
     [[nodiscard]] Block bank(int levels, const std::string& role) override;
     [[nodiscard]] Block sluice(int levels) override;
+    [[nodiscard]] Block rails() override;
     [[nodiscard]] double bank_lag_steps() const override { return 0; }
     [[nodiscard]] double bank_spike_power(int /*levels*/, int /*layers*/) const override { return 1; }
     [[nodiscard]] ProductStyle style_of(const unit::Product& product) const override;

@@ -49,9 +49,10 @@ WireId CircuitBuilder::append_unit(const UnitKind& kind, std::vector<Sum> inputs
 std::vector<Sum> CircuitBuilder::add(const UnitKind& kind, std::vector<Sum> inputs, std::size_t outputs) {
     // Grid cells with equal inputs must stay apart, since each is counted or learns on its own.
     const auto* population = std::get_if<unit::Population>(&kind);
-    const bool shared = std::holds_alternative<unit::Send>(kind) ||
-                        (share_units_ && !std::holds_alternative<unit::Recall>(kind) &&
-                         (population == nullptr || population->shape->target));
+    const bool shared =
+        std::holds_alternative<unit::Send>(kind) ||
+        (share_units_ && !std::holds_alternative<unit::Recall>(kind) &&
+         !std::holds_alternative<unit::Matrix>(kind) && (population == nullptr || population->shape->target));
     WireId first = 0;
     if (shared) {
         const auto [entry, fresh] = known_.try_emplace({inputs, kind}, 0);

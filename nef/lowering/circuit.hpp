@@ -80,10 +80,22 @@ struct Recall {
     auto operator<=>(const Recall&) const = default;
 };
 
+/// Weights that the host rewrites, from its inputs to `rows` outputs. Each input has two weights in a row, on
+/// its positive and on its negative part.
+struct Matrix {
+    /// The weight that stands for `largest`.
+    static constexpr double full_weight = 127;
+
+    std::size_t rows = 0;
+    std::size_t columns = 0;
+    double largest = 1;
+    auto operator<=>(const Matrix&) const = default;
+};
+
 } // namespace unit
 
 using UnitKind = std::variant<unit::Send, unit::Product, unit::Population, unit::Relay, unit::Gate,
-                              unit::Memory, unit::Flow, unit::Recall>;
+                              unit::Memory, unit::Flow, unit::Recall, unit::Matrix>;
 
 struct Unit {
     UnitKind kind;

@@ -78,6 +78,7 @@ Lowered lower_op(Context& context, const frontend::op::Dynamics& op);
 Lowered lower_op(Context& context, const frontend::op::Integrate& op);
 
 Lowered lower_op(Context& context, const frontend::op::Decode& op);
+Lowered lower_op(Context& context, const frontend::op::Transform& op);
 
 /// The SSP of numbers that lie in `ranges`, or zero while `absent` is 1.
 [[nodiscard]] Phasors encode_numbers(Context& context, std::span<const frontend::SpaceId> spaces,

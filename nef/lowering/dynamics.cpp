@@ -192,7 +192,9 @@ Lowered lower_op(Context& context, const frontend::op::Integrate& op) {
         ranges.push_back(space.range);
     }
 
-    Lowered result{.vector = encode_numbers(context, op.spaces, positions, ranges, {}), .typical = 1};
+    Lowered result{.vector = encode_numbers(context, op.spaces, positions, ranges, {}),
+                   .numbers = positions,
+                   .typical = 1};
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         const Dial* dial = std::get_if<Dial>(&axes[axis]);
         for (std::size_t k = 0; dial != nullptr && k < result.vector.size(); ++k) {

@@ -199,6 +199,41 @@ std::vector<Sum> SplitFunction::build(Context& context, std::span<const Sum> inp
     return results;
 }
 
+std::optional<std::vector<Sum>> as_weights(const Target& function, std::span<const Sum> inputs,
+                                           std::size_t outputs) {
+    std::vector<double> point(inputs.size());
+    const std::vector<double> offsets = evaluate(function, point, outputs);
+    std::vector<std::vector<double>> slopes(outputs);
+    for (double& coordinate : point) {
+        coordinate = 1;
+        const std::vector<double> values = evaluate(function, point, outputs);
+        for (std::size_t output = 0; output < outputs; ++output) {
+            slopes[output].push_back(values[output] - offsets[output]);
+        }
+        coordinate = 0;
+    }
+    for (const std::vector<double>& x : probe_points(inputs.size(), 512)) {
+        const std::vector<double> values = evaluate(function, x, outputs);
+        for (std::size_t output = 0; output < outputs; ++output) {
+            const std::vector<double>& row = slopes[output];
+            const double line = std::inner_product(x.begin(), x.end(), row.begin(), offsets[output]);
+            const double swing = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
+            if (std::abs(values[output] - line) > negligible * swing) {
+                return std::nullopt;
+            }
+        }
+    }
+    std::vector<Sum> sums;
+    for (std::size_t output = 0; output < outputs; ++output) {
+        std::vector<Tap> taps = constant(offsets[output]);
+        for (std::size_t input = 0; input < inputs.size(); ++input) {
+            append(taps, inputs[input], slopes[output][input]);
+        }
+        sums.push_back(merged(std::move(taps)));
+    }
+    return sums;
+}
+
 Arguments gather_arguments(const Context& context) {
     Arguments arguments;
     for (std::size_t operand = 0; operand < context.node().operands.size(); ++operand) {

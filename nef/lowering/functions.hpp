@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -42,6 +43,10 @@ private:
     std::vector<double> largest_;
     double steepest_ = 0;
 };
+
+/// The function as weighted sums of `inputs`, if it is linear.
+[[nodiscard]] std::optional<std::vector<Sum>> as_weights(const Target& function, std::span<const Sum> inputs,
+                                                         std::size_t outputs);
 
 /// The numbers of all of a node's operands, centred, with their ranges.
 struct Arguments {

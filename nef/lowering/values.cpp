@@ -46,9 +46,14 @@ Lowered lower_op(Context& context, const frontend::op::Value& /*op*/) {
 Lowered lower_op(Context& context, const frontend::op::Function& op) {
     const Arguments arguments = gather_arguments(context);
     const std::size_t inputs = arguments.numbers.size();
-    const SplitFunction function(
-        centred_expressions(op.expressions, inputs, arguments.ranges, context.node().where), inputs,
-        op.expressions.size(), false);
+    const Target target = centred_expressions(op.expressions, inputs, arguments.ranges, context.node().where);
+    const auto& [neuron, neurons, synapse_s] = op.ensemble;
+    if (neuron == frontend::NeuronChoice::Linear && !neurons && !synapse_s) {
+        if (auto sums = as_weights(target, arguments.numbers, op.expressions.size())) {
+            return {.numbers = std::move(*sums)};
+        }
+    }
+    const SplitFunction function(target, inputs, op.expressions.size(), false);
     return {.numbers = function.build(context, arguments.numbers, arguments.numbers, op.ensemble)};
 }
 

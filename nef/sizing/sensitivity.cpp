@@ -44,6 +44,10 @@ struct Backward {
     Sensitivity operator()(const unit::Recall& recall) const {
         return {.steady = out.steady / static_cast<double>(recall.rows)};
     }
+    /// The matrix is not known yet, so each row is taken to have a length of 1.
+    Sensitivity operator()(const unit::Matrix& matrix) const {
+        return scaled(1 / static_cast<double>(matrix.columns));
+    }
     Sensitivity operator()(const unit::Memory& memory) const {
         return {.steady = out.steady * std::max(steady_share_kept, 1 / memory.capacity),
                 .pulse_noise = out.steady / std::min(memory.capacity, independent_rows),
@@ -68,7 +72,9 @@ std::span<const Sum> signal_inputs(const Unit& unit) {
     if (const auto* population = std::get_if<unit::Population>(&unit.kind)) {
         return inputs.first(population->shape->inputs);
     }
-    return std::holds_alternative<unit::Product>(unit.kind) || inputs.empty() ? inputs : inputs.first(1);
+    const bool all =
+        std::holds_alternative<unit::Product>(unit.kind) || std::holds_alternative<unit::Matrix>(unit.kind);
+    return all || inputs.empty() ? inputs : inputs.first(1);
 }
 
 } // namespace

@@ -22,7 +22,7 @@ std::string state_file(Level level) {
 void require_learning(const Simulator& simulator) {
     if (simulator.level() == Level::Exact || simulator.program().manifest().learned.empty()) {
         throw UserError({}, "there are no learned weights here",
-                        "only an \"associate\" node has them, at the rate or chip level; "
+                        "only \"associate\" and \"transform\" nodes have them, at the rate or chip level; "
                         "--save-state and --load-state keep what a memory holds");
     }
 }

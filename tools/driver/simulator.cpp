@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include "frontend/algebra/exact.hpp"
+#include "frontend/algebra/transform.hpp"
 #include "frontend/support/limits.hpp"
+#include "frontend/support/text.hpp"
+#include "nef/host/matrix.hpp"
 
 namespace sspmap::driver {
 namespace {
@@ -55,11 +57,19 @@ void Simulator::reset() {
 
 void Simulator::start_machine() {
     if (level_ == Level::Exact) {
-        machine_ = frontend::make_exact_machine(program_.graph());
+        auto exact = frontend::make_exact_machine(program_.graph());
+        exact_ = exact.get();
+        machine_ = std::move(exact);
     } else if (level_ == Level::Rate) {
         machine_ = nef::make_host(program_.build().graph, program_.build().interface, *device_);
     } else {
         machine_ = nef::make_host(program_.graph(), program_.interface(), *device_);
+    }
+    for (frontend::NodeId id = 0; id < program_.graph().nodes.size(); ++id) {
+        const auto* transform = std::get_if<frontend::op::Transform>(&program_.graph().nodes[id].op);
+        if (transform != nullptr && !transform->matrix.empty()) {
+            set_matrix(id, transform->matrix);
+        }
     }
 }
 
@@ -167,6 +177,25 @@ void Simulator::set_learned_weights(std::size_t connection, std::span<const std:
             fmt::format("give {} by {} whole numbers from -127 to 127", shape.rows, shape.columns));
     }
     device_->set_learned_weights(connection, weights);
+}
+
+void Simulator::set_matrix(frontend::NodeId transform, std::span<const double> matrix) {
+    const frontend::Node& node = program_.graph().nodes.at(transform);
+    if (!std::holds_alternative<frontend::op::Transform>(node.op)) {
+        throw UserError({}, fmt::format("{} has no matrix", in_quotes(node.name)),
+                        R"(only a "transform" node has one)");
+    }
+    frontend::require_matrix(program_.graph(), node, matrix, {});
+    if (exact_ != nullptr) {
+        exact_->set_matrix(transform, matrix);
+        return;
+    }
+    // A transform that no output depends on has no weights.
+    const auto& learned = program_.manifest().learned;
+    if (const auto own = std::ranges::find(learned, transform, &LearnedShape::node); own != learned.end()) {
+        set_learned_weights(static_cast<std::size_t>(own - learned.begin()),
+                            nef::matrix_weights(program_.graph(), node, matrix));
+    }
 }
 
 void Simulator::watch_spikes(emulator::SpikeSink sink, std::optional<frontend::NodeId> node) {

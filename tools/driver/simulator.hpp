@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/algebra/exact.hpp"
 #include "tools/driver/job.hpp"
 #include "tools/driver/program.hpp"
 
@@ -54,6 +55,9 @@ public:
     [[nodiscard]] std::vector<std::int8_t> learned_weights(std::size_t connection) const;
     void set_learned_weights(std::size_t connection, std::span<const std::int8_t> weights);
 
+    /// Rewrites the matrix of a transform in place, as [row][column].
+    void set_matrix(frontend::NodeId transform, std::span<const double> matrix);
+
     /// Passes on each step's spikes, of one node or of all. An empty sink stops that. Emulator only.
     void watch_spikes(emulator::SpikeSink sink, std::optional<frontend::NodeId> node = std::nullopt);
     /// The emulated chip, or null at another level or on another device.
@@ -79,6 +83,7 @@ private:
     nef::Device* device_ = nullptr;
     emulator::Chip* chip_ = nullptr;
     std::unique_ptr<frontend::Machine> machine_;
+    frontend::ExactLevel* exact_ = nullptr;
     emulator::SpikeSink spike_sink_;
     std::uint64_t data_rows_ = 0;
 };

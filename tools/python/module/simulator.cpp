@@ -99,6 +99,18 @@ public:
         return found;
     }
 
+    void set_matrix(const std::string& node,
+                    const py::array_t<double, py::array::c_style | py::array::forcecast>& matrix) {
+        const frontend::NodeId id = id_of(node);
+        const auto* transform =
+            std::get_if<frontend::op::Transform>(&simulator_.program().graph().nodes[id].op);
+        const bool fits =
+            transform != nullptr && matrix.ndim() == 2 && std::cmp_equal(matrix.shape(0), transform->rows);
+        // A matrix of another shape is passed on as none, which is refused with the shape that is needed.
+        const std::vector<double> entries(matrix.data(), matrix.data() + (fits ? matrix.size() : 0));
+        use([&](Simulator& simulator) { simulator.set_matrix(id, entries); });
+    }
+
 private:
     [[nodiscard]] frontend::NodeId id_of(const std::string& node) const {
         return driver::node_named(simulator_.program().graph(), node);
@@ -161,6 +173,7 @@ void bind_state(py::class_<Session>& session) {
                  self.use([&](Simulator& simulator) { simulator.restore_state(saved); });
              })
         .def("connections_of", &Session::connections_of)
+        .def("set_matrix", &Session::set_matrix)
         .def("weights",
              [](Session& self, std::size_t connection) {
                  auto weights =

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeAlias
 
+from numpy.typing import ArrayLike
+
 from .nodes import Node, Space
 
 Spaces: TypeAlias = Space | Sequence[Space]
@@ -66,6 +68,18 @@ def memory(of: Node, *, capacity: int | None = None, forget: float | None = None
 def associate(key: Node, value: Node, cue: Node | None = None, *, rate: float | None = None) -> Node:
     """Learns a vector for each symbol of `key` in the chip's weights, and recalls that of `cue`."""
     return Node("associate", of=[key, value] if cue is None else [key, value, cue], rate=rate)
+
+
+def transform(
+    of: Nodes,
+    bound: Numbers,
+    *,
+    numbers: int | None = None,
+    largest_term: float | None = None,
+    matrix: ArrayLike | None = None,
+) -> Node:
+    """A matrix times its operands, plus an offset. `Simulator.set_matrix` rewrites it while the chip runs."""
+    return Node("transform", of=of, bound=bound, numbers=numbers, largest_term=largest_term, matrix=matrix)
 
 
 def density(of: Node, over: Spaces | None = None, *, points: int | Sequence[int] | None = None) -> Node:

@@ -106,6 +106,10 @@ class Simulator:
         """The numbers that a node's neurons have in `Spikes`."""
         return np.array(self._core.neurons_of(self._name_of(node)), dtype=np.int64)
 
+    def set_matrix(self, node: Node | str, matrix: ArrayLike) -> None:
+        """Rewrites the matrix of a `transform` in place. On a chip it is rounded to 8 bits."""
+        self._core.set_matrix(self._name_of(node), matrix)
+
     def weights(self, node: Node | str) -> list[NDArray[np.int8]]:
         """A copy of each matrix that an `associate` node learns."""
         return [self._core.weights(index).reshape(shape) for index, *shape in self._connections(node)]
@@ -133,4 +137,4 @@ class Simulator:
         name = self._name_of(node)
         if connections := self._core.connections_of(name):
             return connections
-        raise refusal(f'"{name}" has no learned weights', 'only an "associate" node has them')
+        raise refusal(f'"{name}" has no learned weights', 'only "associate" and "transform" nodes have them')
