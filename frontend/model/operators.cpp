@@ -19,7 +19,6 @@ namespace {
 constexpr int default_curve_points = 128;
 constexpr int default_draws = 100;
 constexpr double default_gain_per_s = 5;
-constexpr std::size_t most_expression_items = 256;
 
 std::string describe(const Node& node) {
     return fmt::format("{} {}", op_name(node.op), in_quotes(node.name));
@@ -150,10 +149,10 @@ struct FieldReader {
 
     [[nodiscard]] std::vector<std::string> expressions(std::size_t variables) const {
         auto texts = read_strings(json.at("expr"));
-        if (std::max(texts.size(), variables) > most_expression_items) {
+        if (std::max(texts.size(), variables) > limits::expression_items) {
             throw UserError(node.where,
                             fmt::format("{} is past the limit of {} variables or expressions", describe(node),
-                                        most_expression_items),
+                                        limits::expression_items),
                             "split it into several nodes");
         }
         return texts;

@@ -77,8 +77,14 @@ void write_folder(const std::filesystem::path& folder, const std::map<std::strin
     for (const auto& [name, text] : texts) {
         writer.write_text(name, text);
     }
-    if (!texts.empty()) {
-        writer.commit();
+    writer.commit();
+}
+
+/// Refuses what write_folder would, and changes nothing.
+void try_folder(const std::filesystem::path& folder, const std::vector<std::string>& names) {
+    FolderWriter writer(folder);
+    for (const std::string& name : names) {
+        writer.write_text(name, "");
     }
 }
 
@@ -97,6 +103,7 @@ void bind_module(py::module_& module) {
                [](const std::filesystem::path& file) { return py::bytes(driver::read_model_file(file)); });
     module.def("write_file", &replace_file, py::call_guard<py::gil_scoped_release>());
     module.def("write_folder", &write_folder, py::call_guard<py::gil_scoped_release>());
+    module.def("try_folder", &try_folder);
     module.def("parse_json", [](std::string_view text, const std::filesystem::path& file) {
         return to_python(JsonValue::parse(text, file));
     });

@@ -36,7 +36,7 @@ def main(argv: list[str]) -> int:
         help="a number",
     )
     add("--choice", dest="bounds", action="append", nargs="+", metavar="WORD", help="a categorical variable")
-    options = parse(parser, argv, 100, "trials.csv and trials.svg")
+    options = parse(parser, argv, 100, ["trials.csv", "trials.svg"])
     problem = PROBLEMS.get(options.function)
     f = problem.f if problem else _load(options.function)
     bounds = options.bounds or (problem.bounds if problem else None)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from .. import _core
 from .._common import refusal
 
 
@@ -23,14 +24,21 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> 
     return text.getvalue()
 
 
+def try_folder(folder: Path, names: Sequence[str]) -> None:
+    """Refuses a folder that `save_files` would, before a long run is spent on it."""
+    with _refusing(folder):
+        _core.try_folder(folder, names)
+
+
 def save_files(folder: Path, texts: Mapping[str, str]) -> None:
-    """An earlier run's files stay until all the new ones are whole. With none, it only tries the folder."""
+    """As the command writes a folder: whole, and never over a file of the user's."""
+    with _refusing(folder):
+        _core.write_folder(folder, texts)
+
+
+@contextlib.contextmanager
+def _refusing(folder: Path) -> Iterator[None]:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as staging:
-            for name, text in texts.items():
-                Path(staging, name).write_text(text, encoding="utf-8")
-            for name in texts:
-                Path(staging, name).replace(folder / name)
+        yield
     except OSError as error:
-        raise refusal(f"cannot write here: {error.strerror}", "give -o another folder", str(folder)) from None
+        raise refusal(f"cannot write here: {error}", "give -o another folder", str(folder)) from None

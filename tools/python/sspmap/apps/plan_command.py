@@ -19,7 +19,7 @@ def main(argv: list[str]) -> int:
         description="Plans short paths round obstacles. The exit status is 1 if they still collide.",
     )
     parser.add_argument("scene", help=f"a scene's JSON file, or {' or '.join(SCENES)}")
-    options = parse(parser, argv, 300, "paths.csv and paths.svg")
+    options = parse(parser, argv, 300, ["paths.csv", "paths.svg"])
     scene = SCENES.get(options.scene) or Scene.load(options.scene)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "all the paths tried collide")  # an error here, below
