@@ -32,6 +32,7 @@ struct Receiver {
     Message* first = nullptr; ///< of those in flight to it
     Message* last = nullptr;
     double free_from = 0;
+    bool meets_others = false; ///< it sends to another core, or another to it
 };
 
 /// Keeps at most one coming event for each core, and finds the earliest. It is a tournament tree, which has
@@ -94,6 +95,9 @@ public:
                     if (charge.pipeline() == Receiving) {
                         const Ticks preparing = std::exchange(work, 0) + costs.message_out.ticks;
                         messages_.push_back({core, charge.core(), preparing, charge.ticks});
+                        if (charge.core() != core) {
+                            receivers_[core].meets_others = receivers_[charge.core()].meets_others = true;
+                        }
                     }
                 }
             }
@@ -103,7 +107,7 @@ public:
 
     Schedule run() {
         for (std::uint32_t core = 0; core < senders_.size(); ++core) {
-            resume(core, 0);
+            resume(core, send_to_itself(core));
         }
         while (!departures_.empty()) {
             const std::uint32_t core = departures_.first_core();
@@ -115,6 +119,22 @@ public:
     }
 
 private:
+    /// A core that keeps to itself meets no queue, so it needs no place on the agenda until a message must
+    /// wait for the one before. Returns the time of the last that it sent.
+    double send_to_itself(std::uint32_t core) {
+        Sender& sender = senders_[core];
+        Receiver& receiver = receivers_[core];
+        double now = 0;
+        for (; !receiver.meets_others && sender.next != sender.end &&
+               now + messages_[sender.next].preparing >= receiver.free_from;
+             ++sender.next) {
+            now += messages_[sender.next].preparing;
+            receiver.free_from = now + messages_[sender.next].processing;
+        }
+        finished_ = std::max(finished_, receiver.free_from);
+        return now;
+    }
+
     void resume(std::uint32_t core, double now) {
         Sender& sender = senders_[core];
         if (sender.next == sender.end) {

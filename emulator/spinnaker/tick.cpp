@@ -157,6 +157,23 @@ struct ManyLanes {
         }
     }
 
+    /// Part of a learned row. `count` divides `terms`.
+    static int32_t learn(const uint32_t* operands, int8_t* weights, uint32_t terms, int32_t change) {
+        const auto quiet = [&](uint32_t term) {
+            return hn::VecFromMask(Tag(), load(operands + term) == all(0));
+        };
+        Vector total = all(0);
+#pragma GCC unroll 4
+        for (uint32_t term = 0; term < terms; term += count) {
+            total = total + unless(quiet(term), load(weights + term));
+        }
+        for (uint32_t term = 0; term < terms && change != 0; term += count) {
+            const Vector moved = load(weights + term) + unless(quiet(term), all(change));
+            store(hn::Max(moved, all(-largest_learned_weight)), weights + term); // which saturates above
+        }
+        return static_cast<int32_t>(sum(total));
+    }
+
     /// filter_inputs, with each state's two words in neighbouring lanes. `count` divides `filters`.
     static uint32_t filter(uint64_t* states, uint32_t* inputs, uint32_t filters, int32_t leak)
         requires(count > 1)

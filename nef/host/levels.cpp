@@ -48,7 +48,7 @@ void LineLevels::drive(const frontend::Row* row) {
             continue;
         }
         const frontend::Node& node = graph_.nodes[line.node];
-        const bool silent = is_silent(node, row);
+        const bool silent = encoded != line.node && is_silent(node, row);
         const auto part = static_cast<std::size_t>(line.index);
         if (silent || line.kind == LineKind::Absent) {
             level = silent && line.kind == LineKind::Absent ? 1 : 0;

@@ -59,7 +59,9 @@ Record drive(LoihiChip& chip, const Image& image, const std::vector<int>& holds,
     }
     record.means.assign(image.probes.scales.size(), 0.25);
     chip.add_weighted(random_levels(random, image), nef::TaperedWindow(75), record.means);
-    chip.advance(random_levels(random, image), 2, {});
+    const std::vector<double> levels = random_levels(random, image);
+    chip.advance(levels, 2, {});
+    chip.advance(levels, 9, {});
     record.usage = chip.usage();
     return record;
 }

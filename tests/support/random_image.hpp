@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <utility>
@@ -234,16 +235,19 @@ private:
         for (int probe = 0; probe < recipe_.probes; ++probe) {
             for (int left = between(1, 12); left > 0; --left) {
                 probes.neurons.push_back(one_of(neurons));
-                probes.weights.push_back(between(-30000, 30000));
+                probes.weights.push_back(between(-30000, 30000) *
+                                         (recipe_.layered_ensemble > 0 ? 1 << between(0, 16) : 1));
             }
             probes.first_entries.push_back(probes.neurons.size());
-            probes.scales.push_back(random_.uniform(1e-5, 1e-3));
+            const double scale = random_.uniform(1e-5, 1e-3);
+            probes.scales.push_back(probe % 2 == 0 ? scale : std::exp2(std::ilogb(scale)));
         }
     }
 
     void add_learned_block() {
         const std::vector<SourceId> neurons = shuffled_neurons(true);
-        const std::size_t count = std::min<std::size_t>(6, neurons.size() / 2);
+        const std::size_t count =
+            std::min<std::size_t>(recipe_.most_neurons > 100 ? 300 : 6, neurons.size() / 2);
         backends::loihi::LearnedBlock block{.exponent = between(0, 3),
                                             .rows = static_cast<std::uint32_t>(count)};
         for (std::uint32_t row = 0; row < count; ++row) {

@@ -95,6 +95,7 @@ template <typename Lanes>
 }
 
 /// Each operand that is not 0 is a spike. It adds its weight, which then moves by the teacher's sign.
+template <typename Lanes>
 [[gnu::noinline]] static void add_learned_rows(Header& core) {
     int8_t* weight = begin(core, core.learned_weights);
     const Row* row = begin(core, core.learned_rows);
@@ -103,6 +104,12 @@ template <typename Lanes>
         const uint32_t* operand = at<uint32_t>(core, row->operands);
         const int8_t* const last = weight + row->terms;
         int32_t total = 0;
+        if constexpr (Lanes::count > 1) {
+            const uint32_t whole = (row->terms - 1U) / Lanes::count * Lanes::count;
+            total = Lanes::learn(operand, weight, whole, change);
+            operand += whole;
+            weight += whole;
+        }
         do {
             const auto spiked = static_cast<int32_t>(OneLane::sign(*operand | (0 - *operand)));
             ++operand;
@@ -268,7 +275,7 @@ inline void update_group(const Group& group, const int16_t* weights, const Curso
 template <typename Widest, typename... Narrower>
 [[gnu::noinline]] static void finish_tick(Header& core) {
     add_rows<Widest>(core);
-    add_learned_rows(core);
+    add_learned_rows<Widest>(core);
     Cursor next{begin(core, core.states), begin(core, core.inputs), begin(core, core.voltages),
                 begin(core, core.silences), begin(core, core.outputs)};
     Group* group = begin(core, core.groups);

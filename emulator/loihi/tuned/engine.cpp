@@ -1,5 +1,6 @@
 #include "emulator/loihi/tuned/engine.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace sspmap::emulator::loihi::tuned {
@@ -41,12 +42,18 @@ Engine::Task Engine::make_task(const Part& part, GroupBuilder& builder) {
         shares.push_back(builder.build(share));
         words.insert(words.end(), share.begin(), share.end());
     }
-    return {std::move(shares), Learning(learned_, layout_, words), part.step_ns};
+    return {std::move(shares), learning_in(learned_, layout_, words), part.step_ns};
 }
 
 void Engine::hold(std::span<const double> levels) {
+    if (paced_ && std::ranges::equal(levels, held_levels_)) {
+        return;
+    }
+    encoder_.skip(std::exchange(unskipped_steps_, 0));
     encoder_.hold(levels);
     encoder_.pace(pacing_);
+    held_levels_.assign(levels.begin(), levels.end());
+    paced_ = true;
 }
 
 std::uint32_t Engine::send(std::uint32_t steps) {
@@ -55,7 +62,7 @@ std::uint32_t Engine::send(std::uint32_t steps) {
     workers_.for_each(layout_.host_words(), 3.0 * layout_.host_words() * added.steps, [&](std::size_t word) {
         kernels_.send_from_host(pacing_, word, layout_, history_, added);
     });
-    encoder_.skip(added.steps);
+    unskipped_steps_ += added.steps; // may wrap around, as the encoder's residuals do
     sent_steps_ += added.steps;
     return added.steps;
 }
@@ -90,16 +97,17 @@ void Engine::run_stage(Tasks& tasks, Batch batch) {
 }
 
 void Engine::run_task(Task& task, Batch batch) {
-    const auto step_share = [&](std::size_t share, Batch steps) {
-        kernels_.step_group(task.shares[share], weights_.data(), neurons_, history_, steps);
-    };
-    if (task.shares.size() == 1 && task.learning.empty()) {
-        step_share(0, batch);
+    if (task.shares.size() == 1) {
+        kernels_.step_group(task.shares.front(), task.learning, weights_.data(), neurons_, history_, batch);
         return;
     }
     for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
-        workers_.one_each(task.shares.size(), [&](std::size_t share) { step_share(share, {slot, 1}); });
-        task.learning.step(history_, slot, neurons_.inputs());
+        workers_.one_each(task.shares.size(), [&](std::size_t share) {
+            kernels_.step_group(task.shares[share], {}, weights_.data(), neurons_, history_, {slot, 1});
+        });
+        for (Learning& block : task.learning) {
+            kernels_.learn(block, history_, slot, neurons_.inputs());
+        }
     }
 }
 
@@ -141,7 +149,9 @@ nef::loihi::LifState Engine::state_of(std::uint32_t neuron) const {
 }
 
 void Engine::archive(StateArchive& state) {
+    encoder_.skip(std::exchange(unskipped_steps_, 0));
     encoder_.archive(state);
+    paced_ = false;
     meter_.archive(state);
     history_.archive(state);
     neurons_.archive(state);

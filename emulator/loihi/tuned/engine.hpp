@@ -40,7 +40,7 @@ public:
 private:
     struct Task {
         std::vector<Group> shares;
-        Learning learning;
+        std::vector<Learning> learning;
         double step_ns = 0;
     };
     struct Tasks {
@@ -63,7 +63,10 @@ private:
     Neurons neurons_;
     std::vector<LearnedWeights> learned_;
     backends::loihi::SourcePacing pacing_;
-    std::uint32_t sent_steps_ = 0; ///< of the batch under way
+    bool paced_ = false; ///< `pacing_` is that of the held levels
+    std::vector<double> held_levels_;
+    std::uint32_t unskipped_steps_ = 0; ///< by which `pacing_` is ahead of the encoder
+    std::uint32_t sent_steps_ = 0;      ///< of the batch under way
     std::vector<Tally> tallies_;
     AlignedVector<std::int32_t> probe_tables_;
     std::vector<Readout> readouts_;

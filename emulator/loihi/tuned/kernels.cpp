@@ -2,11 +2,14 @@
 
 #include <cfenv>
 
+// The kernels keep arrays of vectors, which need a size that is known when compiling.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "emulator/loihi/tuned/kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "emulator/loihi/tuned/learning-inl.hpp"
 #include "emulator/loihi/tuned/loads-inl.hpp"
 #include "emulator/loihi/tuned/probes-inl.hpp"
 #include "emulator/loihi/tuned/sources-inl.hpp"
@@ -25,13 +28,16 @@ void rounding_toward_zero(const Work& work) {
     std::fesetround(rounding);
 }
 
-void step_group(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
-                Batch batch) {
+void step_group(const Group& group, std::span<Learning> learning, const std::int32_t* weights,
+                Neurons& neurons, History& history, Batch batch) {
     rounding_toward_zero([&] {
         for (std::uint32_t slot = batch.first_slot; slot < batch.first_slot + batch.steps; ++slot) {
             add_vectors(group.vectors, weights, history, slot, neurons.inputs());
             add_points(group.points, history, slot, neurons.inputs());
             update(group, neurons, history, slot);
+            for (Learning& block : learning) {
+                learn(block, history, slot, neurons.inputs());
+            }
         }
     });
 }
@@ -42,7 +48,7 @@ void run_sweep(const Sweep& sweep, const std::int32_t* tables, Neurons& neurons,
 }
 
 Kernels kernels() {
-    return {vector_lanes, send_from_host, step_group, run_sweep, read, weigh, count, find_loads};
+    return {vector_lanes, send_from_host, step_group, learn, run_sweep, read, weigh, count, find_loads};
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE

@@ -7,6 +7,7 @@
 #include "emulator/loihi/meter.hpp"
 #include "emulator/loihi/tuned/group.hpp"
 #include "emulator/loihi/tuned/history.hpp"
+#include "emulator/loihi/tuned/learning.hpp"
 #include "emulator/loihi/tuned/neurons.hpp"
 #include "emulator/loihi/tuned/readout.hpp"
 #include "emulator/loihi/tuned/sweep.hpp"
@@ -21,9 +22,12 @@ struct Kernels {
     /// Writes what one word of the host's sources sends in a batch, and moves their phases on.
     void (*send_from_host)(backends::loihi::SourcePacing& pacing, std::uint32_t word, const Layout& layout,
                            History& history, Batch batch) = nullptr;
-    /// At each step of a batch, adds up the input that is due to a group and updates its neurons.
-    void (*step_group)(const Group& group, const std::int32_t* weights, Neurons& neurons, History& history,
-                       Batch batch) = nullptr;
+    /// At each step of a batch, adds up the input that is due to a group, updates its neurons, and learns.
+    void (*step_group)(const Group& group, std::span<Learning> learning, const std::int32_t* weights,
+                       Neurons& neurons, History& history, Batch batch) = nullptr;
+    /// Adds the spikes at `slot` to the next step's inputs, and updates the weights that they crossed.
+    void (*learn)(Learning& block, const History& history, std::uint32_t slot,
+                  std::int32_t* inputs) = nullptr;
     /// Takes each block of a sweep through a whole batch.
     void (*run_sweep)(const Sweep& sweep, const std::int32_t* tables, Neurons& neurons, History& history,
                       Batch batch) = nullptr;

@@ -2,52 +2,34 @@
 
 #include <algorithm>
 
-#include "emulator/loihi/graded_arithmetic.hpp"
-
 namespace sspmap::emulator::loihi::tuned {
 
-using backends::loihi::LearnedBlock;
-
-Learning::Learning(std::span<LearnedWeights> blocks, const Layout& layout,
-                   std::span<const std::uint32_t> rising_words)
-    : layout_(&layout) {
-    for (LearnedWeights& weights : blocks) {
-        Pupils pupils{&weights};
-        for (std::uint32_t post = 0; post < weights.block().post.size(); ++post) {
-            if (std::ranges::binary_search(rising_words,
-                                           layout.lanes[weights.block().post[post].neuron] / word_lanes)) {
-                pupils.posts.push_back(post);
+Learning::Learning(LearnedWeights& learned, const Layout& layout)
+    : weights(&learned), fired(learned.block().pre.size()), changes(learned.row_length()) {
+    for (const SourceId source : learned.block().pre) {
+        pre.push_back(layout.lanes[source]);
+    }
+    for (const backends::loihi::LearnedBlock::Post& each : learned.block().post) {
+        for (const auto& [teacher, change] : {std::pair(each.up, 1), std::pair(each.down, -1)}) {
+            if (teacher != backends::loihi::no_source) {
+                teachers.push_back({static_cast<std::uint32_t>(post.size()), layout.lanes[teacher], change});
             }
         }
-        if (!pupils.posts.empty()) {
-            pupils_.push_back(std::move(pupils));
-        }
+        post.push_back(layout.lanes[each.neuron]);
     }
 }
 
-void Learning::step(const History& history, std::uint32_t slot, std::int32_t* inputs) {
-    const std::vector<Lane>& lanes = layout_->lanes;
-    const auto taught = [&, before = slot - 1](SourceId teacher) {
-        return teacher != backends::loihi::no_source && history.sent(lanes[teacher], before) ? 1 : 0;
-    };
-    for (const Pupils& pupils : pupils_) {
-        const LearnedBlock& block = pupils.weights->block();
-        fired_.clear();
-        for (std::uint32_t pre = 0; pre < block.pre.size(); ++pre) {
-            if (history.sent(lanes[block.pre[pre]], slot)) {
-                fired_.push_back(pre);
-            }
-        }
-        if (fired_.empty()) {
-            continue;
-        }
-        for (const std::uint32_t index : pupils.posts) {
-            const LearnedBlock::Post& post = block.post[index];
-            std::int32_t& sum = inputs[lanes[post.neuron]];
-            sum = wrap32(
-                sum + pupils.weights->deliver_and_learn(index, fired_, taught(post.up) - taught(post.down)));
+std::vector<Learning> learning_in(std::span<LearnedWeights> blocks, const Layout& layout,
+                                  std::span<const std::uint32_t> rising_words) {
+    std::vector<Learning> found;
+    for (LearnedWeights& weights : blocks) {
+        const auto& post = weights.block().post;
+        if (!post.empty() &&
+            std::ranges::binary_search(rising_words, layout.lanes[post.front().neuron] / word_lanes)) {
+            found.emplace_back(weights, layout);
         }
     }
+    return found;
 }
 
 } // namespace sspmap::emulator::loihi::tuned

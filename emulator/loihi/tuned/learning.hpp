@@ -5,30 +5,31 @@
 #include <vector>
 
 #include "emulator/loihi/learned_weights.hpp"
-#include "emulator/loihi/tuned/history.hpp"
+#include "emulator/loihi/tuned/layout.hpp"
 
 namespace sspmap::emulator::loihi::tuned {
 
-/// The learned synapses into some of the words.
-class Learning {
-public:
-    Learning(std::span<LearnedWeights> blocks, const Layout& layout,
-             std::span<const std::uint32_t> rising_words);
-
-    [[nodiscard]] bool empty() const { return pupils_.empty(); }
-    /// Adds the spikes of the step at `slot` to the next step's inputs, and updates the weights that they
-    /// crossed.
-    void step(const History& history, std::uint32_t slot, std::int32_t* inputs);
-
-private:
-    struct Pupils {
-        LearnedWeights* weights = nullptr;
-        std::vector<std::uint32_t> posts;
+/// One learned block among the lanes. All its neurons are in one part, so that one thread has its weights.
+struct Learning {
+    struct Teacher {
+        std::uint32_t post = 0;
+        Lane lane = 0;
+        std::int32_t change = 0;
     };
 
-    const Layout* layout_;
-    std::vector<Pupils> pupils_;
-    std::vector<std::uint32_t> fired_;
+    Learning(LearnedWeights& learned, const Layout& layout);
+
+    LearnedWeights* weights;
+    std::vector<Lane> pre;
+    std::vector<Lane> post;
+    std::vector<Teacher> teachers;
+    // In one step:
+    std::vector<std::uint32_t> fired;
+    std::vector<std::int8_t> changes; ///< as long as a row of weights
 };
+
+/// The blocks whose neurons are in these words.
+[[nodiscard]] std::vector<Learning> learning_in(std::span<LearnedWeights> blocks, const Layout& layout,
+                                                std::span<const std::uint32_t> rising_words);
 
 } // namespace sspmap::emulator::loihi::tuned

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "emulator/loihi/tuned/kernels.hpp"
 #include "emulator/loihi/tuned/vectors-inl.hpp"
@@ -21,6 +20,7 @@ inline void charge_route(Tally& tally, const Route& route, const ByStep<std::uin
     const Counts counts;
     for (const Charge charge : route.charges) {
         Ticks* const ticks = &tally.ticks[std::size_t{charge.counter} * Batch::longest];
+#pragma GCC unroll 4
         for (std::size_t step = 0; step < steps; step += hn::Lanes(counts)) {
             const auto added = hn::Mul(hn::Load(counts, &spikes[step]), hn::Set(counts, charge.ticks));
             hn::Store(hn::Add(hn::Load(counts, ticks + step), added), counts, ticks + step);
@@ -97,19 +97,41 @@ inline void count_mixed(Tally& tally, const Tally::Mixed& mixed, const History& 
     }
 }
 
-/// The spikes of some members at each step. The steps after the batch's end get numbers that mean nothing.
-HWY_INLINE void count_spikes(std::span<const Tally::Members> all, const History& history, Batch batch,
-                             ByStep<std::uint32_t>& spikes) {
-    constexpr std::size_t together = 8;
-    for (std::size_t step = 0; step < batch.steps; step += together) {
-        std::uint32_t counts[together] = {};
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> count_bits([[maybe_unused]] Tag words, hn::Vec<Tag> bits) {
+#if HWY_TARGET == HWY_SCALAR
+    return hn::PopulationCount(bits);
+#else
+    return hn::SumsOf8(hn::PopulationCount(hn::BitCast(hn::Repartition<std::uint8_t, Tag>(), bits)));
+#endif
+}
+
+/// Finds the spikes of some members at each step, and returns their total.
+HWY_INLINE std::uint64_t count_spikes(std::span<const Tally::Members> all, const History& history,
+                                      Batch batch, ByStep<std::uint32_t>& spikes) {
+    const hn::CappedTag<Bits, 8> words;
+    const hn::Rebind<std::uint32_t, decltype(words)> narrow;
+    constexpr std::size_t each = hn::MaxLanes(words);
+    constexpr std::size_t together = 4;
+    auto total = hn::Zero(words);
+    for (std::size_t first = 0; first < batch.steps; first += together * each) {
+        hn::Vec<decltype(words)> counts[together];
+        for_each_index<together>([&](auto at) HWY_ATTR { counts[at] = hn::Zero(words); });
         for (const Tally::Members& members : all) {
-            const Bits* const sent = history.bits(members.word) + batch.first_slot + step;
-            for_each_index<together>([&](auto at)
-                                         HWY_ATTR { counts[at] += std::popcount(sent[at] & members.mask); });
+            const Bits* const sent = history.bits(members.word) + batch.first_slot + first;
+            for_each_index<together>([&](auto at) HWY_ATTR {
+                const auto own = hn::And(hn::LoadU(words, sent + at * each), hn::Set(words, members.mask));
+                counts[at] = hn::Add(counts[at], count_bits(words, own));
+            });
         }
-        for_each_index<together>([&](auto at) HWY_ATTR { spikes[step + at] = counts[at]; });
+        for_each_index<together>([&](auto at) HWY_ATTR {
+            const std::size_t step = first + at * each;
+            const auto real = hn::FirstN(words, batch.steps - std::min<std::size_t>(step, batch.steps));
+            total = hn::Add(total, hn::IfThenElseZero(real, counts[at]));
+            hn::Store(hn::TruncateTo(narrow, counts[at]), narrow, &spikes[step]);
+        });
     }
+    return hn::GetLane(hn::SumOfLanes(words, total));
 }
 
 inline void count(Tally& tally, const History& history, Batch batch, Meter& meter) {
@@ -117,9 +139,8 @@ inline void count(Tally& tally, const History& history, Batch batch, Meter& mete
     for (auto first = tally.members.begin(), next = first; first != tally.members.end(); first = next) {
         next = std::find_if(first, tally.members.end(),
                             [&](const Tally::Members& each) { return each.route != first->route; });
-        count_spikes({first, next}, history, batch, spikes);
-        if (const auto total = std::reduce(spikes.begin(), spikes.begin() + batch.steps); total > 0) {
-            meter.spikes_by_route()[first->route] += total;
+        if (const auto total = count_spikes({first, next}, history, batch, spikes); total > 0) {
+            meter.spikes_by_route()[first->route] += static_cast<std::int64_t>(total);
             charge_route(tally, meter.routes().all()[first->route], spikes, batch.steps);
         }
     }

@@ -19,11 +19,9 @@ struct WordGraph {
     std::vector<Words> readers;
     std::vector<Words> writers;
     std::vector<double> step_ns;
-    std::vector<bool> learns;
 
     WordGraph(const backends::loihi::Image& image, const Layout& layout)
-        : readers(layout.words.size()), writers(readers.size()), step_ns(readers.size(), 0.25 * word_lanes),
-          learns(readers.size()) {
+        : readers(layout.words.size()), writers(readers.size()), step_ns(readers.size(), 0.25 * word_lanes) {
         const auto connect = [&](Lane source, Lane target) {
             Words& known = writers[target / word_lanes];
             // Sources mostly rise, so a repeated edge is the latest one.
@@ -40,12 +38,17 @@ struct WordGraph {
             });
         }
         for (const backends::loihi::LearnedBlock& block : image.learned) {
+            if (block.post.empty()) {
+                continue;
+            }
+            // A loop through the block's neurons keeps them in one part, and out of any sweep.
+            const Lane target = layout.lanes[block.post.front().neuron];
+            for (const SourceId pre : block.pre) {
+                connect(layout.lanes[pre], target);
+            }
             for (const auto& post : block.post) {
-                const Lane target = layout.lanes[post.neuron];
-                learns[target / word_lanes] = true;
-                for (const SourceId pre : block.pre) {
-                    connect(layout.lanes[pre], target);
-                }
+                connect(layout.lanes[post.neuron], target);
+                connect(target, layout.lanes[post.neuron]);
                 for (const SourceId teacher : {post.up, post.down}) {
                     if (teacher != backends::loihi::no_source) {
                         connect(layout.lanes[teacher], target);
@@ -151,8 +154,7 @@ std::vector<Stage> partition(const backends::loihi::Image& image, const Layout& 
         Words open;
         std::erase_if(loops, [&](const Words& loop) {
             const std::uint32_t word = loop.front();
-            const bool is_open =
-                loop.size() == 1 && !graph.learns[word] && std::ranges::count(graph.writers[word], word) == 0;
+            const bool is_open = loop.size() == 1 && std::ranges::count(graph.writers[word], word) == 0;
             if (is_open) {
                 open.push_back(word);
             }

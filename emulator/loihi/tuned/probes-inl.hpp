@@ -42,12 +42,12 @@ HWY_INLINE hn::Vec<Ints> look_up(const std::int32_t* table, hn::Vec<Counts> bits
 #endif
 }
 
-/// Adds the weights of the pieces' terms that spiked to each step's sum.
-HWY_INLINE void add_pieces(std::span<const Readout::Piece> pieces, const Readout::Term* all_terms,
+/// Calls `close(step, sums)` with vectors of the summed weights of the terms that spiked, once for each piece
+/// that closes a sum.
+HWY_INLINE void sum_pieces(std::span<const Readout::Piece> pieces, const Readout::Term* all_terms,
                            std::size_t first_term, const std::int32_t* tables, const History& history,
-                           Batch batch, ByStep<double>& sums) {
+                           Batch batch, const auto& close) {
     const Ints ints;
-    const Doubles doubles;
     // Several vectors at a time share the fetching of each term.
     constexpr std::size_t vectors = 4;
     for (std::size_t done = 0; done < batch.steps; done += vectors * vector_lanes) {
@@ -66,19 +66,11 @@ HWY_INLINE void add_pieces(std::span<const Readout::Piece> pieces, const Readout
                         hn::Add(partial[at], look_up(tables + term->first_weight, spikes[at], term->shift));
                 });
             }
-            if (!piece.closes) {
-                continue;
-            }
-            alignas(64) std::array<std::int32_t, vectors * vector_lanes> closed;
-            for_each_index<vectors>([&](auto at) HWY_ATTR {
-                hn::Store(partial[at], ints, &closed[at * vector_lanes]);
-                partial[at] = hn::Zero(ints);
-            });
-#pragma GCC unroll 8
-            for (std::size_t step = 0; step < closed.size(); step += hn::Lanes(doubles)) {
-                const auto added =
-                    hn::PromoteTo(doubles, hn::Load(hn::Rebind<std::int32_t, Doubles>(), &closed[step]));
-                hn::Store(hn::Add(hn::Load(doubles, &sums[done + step]), added), doubles, &sums[done + step]);
+            if (piece.closes) {
+                for_each_index<vectors>([&](auto at) HWY_ATTR {
+                    close(done + at * vector_lanes, partial[at]);
+                    partial[at] = hn::Zero(ints);
+                });
             }
         }
     }
@@ -107,42 +99,56 @@ inline void sum_graded(std::span<const Readout::GradedTerm> terms, const Layout&
     }
 }
 
-/// Calls `take(index, step, values)` with what backends::loihi::read_probes gives for each of the readout's
-/// probes, a vector of steps at a time.
-HWY_INLINE void read_each(const Readout& readout, const std::int32_t* tables, const Layout& layout,
-                          const History& history, Batch batch, const auto& take) {
+using Values = std::array<ByStep<float>, Readout::most_probes>;
+
+/// Gives what backends::loihi::read_probes does, for each of the readout's probes.
+HWY_FLATTEN inline void read_values(const Readout& readout, const std::int32_t* tables, const Layout& layout,
+                                    const History& history, Batch batch, Values& values) {
+    const Floats floats;
     const Doubles doubles;
-    ByStep<double> sums;
     Readout::Probe before;
     for (std::size_t index = 0; index < readout.probes.size(); before = readout.probes[index++]) {
         const Readout::Probe& probe = readout.probes[index];
-#pragma GCC unroll 16
-        for (std::size_t step = 0; step < sums.size(); step += hn::Lanes(doubles)) {
-            hn::Store(hn::Zero(doubles), doubles, &sums[step]);
+        const auto for_sums = [&](const auto& close) HWY_ATTR {
+            sum_pieces(std::span(readout.pieces).first(probe.end_piece).subspan(before.end_piece),
+                       readout.terms.data(),
+                       before.end_piece == 0 ? 0 : readout.pieces[before.end_piece - 1].end_term, tables,
+                       history, batch, close);
+        };
+        if (probe.fits_floats) {
+            const auto scale = hn::Set(floats, static_cast<float>(probe.scale));
+            for_sums([&](std::size_t step, hn::Vec<Ints> sum) HWY_ATTR {
+                hn::Store(hn::Mul(hn::ConvertTo(floats, sum), scale), floats, &values[index][step]);
+            });
+            continue;
         }
-        add_pieces(std::span(readout.pieces).subspan(before.end_piece, probe.end_piece - before.end_piece),
-                   readout.terms.data(),
-                   before.end_piece == 0 ? 0 : readout.pieces[before.end_piece - 1].end_term, tables, history,
-                   batch, sums);
+        ByStep<double> sums{};
+        for_sums([&](std::size_t step, hn::Vec<Ints> sum) HWY_ATTR {
+            alignas(64) std::array<std::int32_t, vector_lanes> closed;
+            hn::Store(sum, Ints(), closed.data());
+            for (std::size_t at = 0; at < vector_lanes; at += hn::Lanes(doubles)) {
+                const auto added =
+                    hn::PromoteTo(doubles, hn::Load(hn::Rebind<std::int32_t, Doubles>(), &closed[at]));
+                hn::Store(hn::Add(hn::Load(doubles, &sums[step + at]), added), doubles, &sums[step + at]);
+            }
+        });
         if (before.end_graded_term < probe.end_graded_term) {
             sum_graded(
                 std::span(readout.graded_terms).first(probe.end_graded_term).subspan(before.end_graded_term),
                 layout, history, batch, sums);
         }
-        const auto scale = hn::Set(doubles, probe.scale);
         for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
-            take(index, step,
-                 hn::DemoteTo(hn::Rebind<float, Doubles>(), hn::Mul(hn::Load(doubles, &sums[step]), scale)));
+            const hn::Rebind<float, Doubles> narrow;
+            const auto scaled = hn::Mul(hn::Load(doubles, &sums[step]), hn::Set(doubles, probe.scale));
+            hn::Store(hn::DemoteTo(narrow, scaled), narrow, &values[index][step]);
         }
     }
 }
 
 inline void read(const Readout& readout, const std::int32_t* tables, const Layout& layout,
                  const History& history, Batch batch, float* trace, std::size_t probes) {
-    std::array<ByStep<float>, Readout::most_probes> values;
-    read_each(readout, tables, layout, history, batch,
-              [&](std::size_t index, std::size_t step, auto value)
-                  HWY_ATTR { hn::Store(value, hn::Rebind<float, Doubles>(), &values[index][step]); });
+    Values values;
+    read_values(readout, tables, layout, history, batch, values);
     for (std::size_t step = 0; step < batch.steps; ++step) {
         float* const row = trace + step * probes + readout.first_probe;
 #pragma GCC unroll 4
@@ -155,28 +161,30 @@ inline void read(const Readout& readout, const std::int32_t* tables, const Layou
 inline void weigh(const Readout& readout, const std::int32_t* tables, const Layout& layout,
                   const History& history, Batch batch, const double* weights, double* means) {
     const Doubles doubles;
-    std::array<ByStep<double>, Readout::most_probes> terms;
-    read_each(readout, tables, layout, history, batch,
-              [&](std::size_t index, std::size_t step, auto value) HWY_ATTR {
-                  hn::Store(hn::Mul(hn::PromoteTo(doubles, value), hn::LoadU(doubles, weights + step)),
-                            doubles, &terms[index][step]);
-              });
+    Values values;
+    read_values(readout, tables, layout, history, batch, values);
     // Each mean takes its steps in order, as on any device. Several at once hide the latency of that.
     constexpr std::size_t together = 8;
-    std::array<double, Readout::most_probes> totals{};
-    std::copy_n(means + readout.first_probe, readout.probes.size(), totals.begin());
-    for (std::size_t index = readout.probes.size(); index % together != 0; ++index) {
-        terms[index].fill(0);
-    }
+    std::array<ByStep<double>, together> terms;
     for (std::size_t first = 0; first < readout.probes.size(); first += together) {
-        double held[together];
-        for_each_index<together>([&](auto at) HWY_ATTR { held[at] = totals[first + at]; });
-        for (std::size_t step = 0; step < batch.steps; ++step) {
-            for_each_index<together>([&](auto at) HWY_ATTR { held[at] += terms[first + at][step]; });
+        // Past the last probe, its work is repeated.
+        const auto probe = [&](std::size_t at) { return std::min(first + at, readout.probes.size() - 1); };
+        for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(doubles)) {
+            const auto weight = hn::LoadU(doubles, weights + step);
+            for_each_index<together>([&](auto at) HWY_ATTR {
+                const auto value = hn::Load(hn::Rebind<float, Doubles>(), &values[probe(at)][step]);
+                hn::Store(hn::Mul(hn::PromoteTo(doubles, value), weight), doubles, &terms[at][step]);
+            });
         }
-        for_each_index<together>([&](auto at) HWY_ATTR { totals[first + at] = held[at]; });
+        double held[together];
+        for_each_index<together>([&](auto at)
+                                     HWY_ATTR { held[at] = means[readout.first_probe + probe(at)]; });
+        for (std::size_t step = 0; step < batch.steps; ++step) {
+            for_each_index<together>([&](auto at) HWY_ATTR { held[at] += terms[at][step]; });
+        }
+        for_each_index<together>([&](auto at)
+                                     HWY_ATTR { means[readout.first_probe + probe(at)] = held[at]; });
     }
-    std::copy_n(totals.begin(), readout.probes.size(), means + readout.first_probe);
 }
 
 } // namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <span>
@@ -14,6 +15,11 @@ namespace {
 
 /// The sums of pieces are added as doubles, which is exact for this many.
 constexpr std::size_t most_terms_in_pieces = std::size_t{1} << 22U;
+
+bool is_moderate_power_of_two(double scale) {
+    int exponent = 0;
+    return std::frexp(scale, &exponent) == 0.5 && std::abs(exponent) < 64;
+}
 
 class TermBuilder {
 public:
@@ -87,6 +93,7 @@ std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const 
         const auto neurons =
             std::span(probes.neurons).subspan(first, probes.first_entries[probe + 1] - first);
         const auto weights = std::span(probes.weights).subspan(first, neurons.size());
+        const std::size_t first_piece = readout.pieces.size();
         if (neurons.size() > most_terms_in_pieces ||
             (layout.graded_words > 0 && std::ranges::any_of(neurons, in_graded_word))) {
             for (std::size_t entry = 0; entry < neurons.size(); ++entry) {
@@ -95,9 +102,12 @@ std::vector<Readout> make_readouts(const backends::loihi::Probes& probes, const 
         } else {
             terms.add_probe(readout, neurons, weights);
         }
+        const double scale = probes.scales[probe];
+        const auto sums =
+            std::ranges::count_if(std::span(readout.pieces).subspan(first_piece), &Readout::Piece::closes);
         readout.probes.push_back({static_cast<std::uint32_t>(readout.pieces.size()),
-                                  static_cast<std::uint32_t>(readout.graded_terms.size()),
-                                  probes.scales[probe]});
+                                  static_cast<std::uint32_t>(readout.graded_terms.size()), scale,
+                                  sums == 1 && is_moderate_power_of_two(scale)});
     }
     return readouts;
 }

@@ -34,6 +34,8 @@ struct Readout {
         std::uint32_t end_piece = 0;
         std::uint32_t end_graded_term = 0;
         double scale = 0;
+        /// It has one sum, and a scale that is a power of two, so floats round it just as doubles would.
+        bool fits_floats = false;
     };
 
     std::uint32_t first_probe = 0;

@@ -23,55 +23,34 @@ inline constexpr std::uint32_t block_vectors = block_lanes / vector_lanes;
 
 using Shorts = hn::CappedTag<std::uint16_t, 32>;
 
-/// Fetches the spikes of a sweep's windows, and keeps the latest, since neighbouring vectors share them.
-class WindowReader {
-public:
-    struct Fetched {
-        std::uint32_t window = ~0U;
-        std::uint32_t seen = 0; ///< the sources that may have spiked in the batch
-        ByStep<std::uint16_t> spikes;
-    };
-
-    WindowReader(const Sweep& sweep, const History& history, Batch batch)
-        : sweep_(sweep), history_(history), batch_(batch) {}
-
-    HWY_INLINE const Fetched& operator[](std::uint32_t window) {
-        Fetched& fetched = kept_[window % kept_.size()];
-        if (fetched.window != window) {
-            fetched.window = window;
-            fetch(sweep_.windows[window], fetched);
-        }
-        return fetched;
-    }
-
-private:
-    HWY_NOINLINE void fetch(const Sweep::Window& window, Fetched& fetched) const {
-        const hn::CappedTag<Bits, 8> words;
-        const hn::Rebind<std::uint16_t, decltype(words)> narrow;
-        const std::uint32_t word = window.first_source / word_lanes;
-        const std::uint32_t slot = batch_.first_slot - window.steps_back;
-        const Bits* const low = history_.bits(word) + slot;
-        const Bits* const high = window.spans_words ? history_.bits(word + 1) + slot : low;
-        const auto down = hn::Set(words, window.first_source % word_lanes);
-        const auto up = hn::Set(words, word_lanes - 1 - window.first_source % word_lanes);
-        auto seen = hn::Zero(words);
-        std::uint16_t* const spikes = fetched.spikes.data();
+/// Writes a window's spikes at each step. Returns its sources that may have spiked in the batch.
+HWY_INLINE std::uint16_t fetch(const Sweep::Window& window, const History& history, Batch batch,
+                               ByStep<std::uint16_t>& spikes) {
+    const hn::CappedTag<Bits, 8> words;
+    const hn::Rebind<std::uint16_t, decltype(words)> narrow;
+    const std::uint32_t word = window.first_source / word_lanes;
+    const std::uint32_t slot = batch.first_slot - window.steps_back;
+    const Bits* const low = history.bits(word) + slot;
+    const Bits* const high = window.spans_words ? history.bits(word + 1) + slot : low;
+    const auto down = hn::Set(words, window.first_source % word_lanes);
+    const auto up = hn::Set(words, word_lanes - 1 - window.first_source % word_lanes);
+    auto seen = hn::Zero(words);
 #pragma GCC unroll 4
-        for (std::size_t step = 0, steps = batch_.steps; step < steps; step += hn::Lanes(words)) {
-            const auto sent = hn::Or(hn::Shr(hn::LoadU(words, low + step), down),
-                                     hn::Shl(hn::ShiftLeft<1>(hn::LoadU(words, high + step)), up));
-            seen = hn::Or(seen, sent);
-            hn::StoreU(hn::TruncateTo(narrow, sent), narrow, spikes + step);
-        }
-        alignas(64) std::array<Bits, hn::MaxLanes(words)> seen_by_lane;
-        hn::Store(seen, words, seen_by_lane.data());
-        fetched.seen = std::reduce(seen_by_lane.begin(), seen_by_lane.end(), Bits{0}, std::bit_or());
+    for (std::size_t step = 0; step < batch.steps; step += hn::Lanes(words)) {
+        const auto sent = hn::Or(hn::Shr(hn::LoadU(words, low + step), down),
+                                 hn::Shl(hn::ShiftLeft<1>(hn::LoadU(words, high + step)), up));
+        seen = hn::Or(seen, sent);
+        hn::StoreU(hn::TruncateTo(narrow, sent), narrow, &spikes[step]);
     }
+    alignas(64) std::array<Bits, hn::MaxLanes(words)> seen_by_lane;
+    hn::Store(seen, words, seen_by_lane.data());
+    return std::reduce(seen_by_lane.begin(), seen_by_lane.end(), Bits{0}, std::bit_or());
+}
 
-    const Sweep& sweep_;
-    const History& history_;
-    Batch batch_;
-    std::array<Fetched, 32> kept_;
+/// What `fetch` gave for each window of a sweep.
+struct Fetched {
+    std::array<ByStep<std::uint16_t>, Sweep::most_windows(vector_lanes)> spikes;
+    std::array<std::uint16_t, Sweep::most_windows(vector_lanes)> seen;
 };
 
 /// A table, and where the row for each step is in it.
@@ -79,13 +58,24 @@ struct Rows {
     ByStep<std::uint16_t> places;
     const std::int32_t* table;
 
-    /// Sets the places from `place_at(step)`, which gives those of a vector of steps.
-    HWY_INLINE void set(const std::int32_t* rows, const auto& place_at) {
+    /// Sets the places from `pattern_at(step)`, which gives the patterns of a vector of steps.
+    HWY_INLINE void set(const std::int32_t* rows, const auto& pattern_at) {
         table = rows;
 #pragma GCC unroll 8
         for (std::size_t step = 0; step < Batch::longest; step += hn::Lanes(Shorts())) {
-            hn::Store(hn::ShiftLeft<std::countr_zero(vector_lanes)>(place_at(step)), Shorts(), &places[step]);
+            hn::Store(hn::ShiftLeft<std::countr_zero(vector_lanes)>(pattern_at(step)), Shorts(),
+                      &places[step]);
         }
+    }
+
+    HWY_INLINE void set(const Sweep::Table& source, const std::int32_t* rows, const Fetched& fetched) {
+        const Shorts shorts;
+        const std::uint16_t* const spikes = fetched.spikes[source.window].data();
+        const int shift = source.shift;
+        const auto mask = hn::Set(shorts, source.mask);
+        set(rows + source.first_row, [&](std::size_t step) HWY_ATTR {
+            return hn::And(hn::ShiftRightSame(hn::Load(shorts, spikes + step), shift), mask);
+        });
     }
 };
 
@@ -96,21 +86,26 @@ public:
 
     /// `rows` starts with a row of zeros.
     HWY_INLINE void gather(std::span<const Sweep::Table> tables, const std::int32_t* rows,
-                           WindowReader& windows, std::size_t steps) {
-        const Shorts shorts;
+                           const Fetched& fetched, std::size_t steps) {
+        if (tables.size() == 2) {
+            rows_[0].set(tables[0], rows, fetched);
+            rows_[1].set(tables[1], rows, fetched);
+        } else {
+            gather_any(tables, rows, fetched, steps);
+        }
+    }
+
+private:
+    static constexpr std::size_t most_rows = 5;
+
+    HWY_NOINLINE void gather_any(std::span<const Sweep::Table> tables, const std::int32_t* rows,
+                                 const Fetched& fetched, std::size_t steps) {
         std::size_t count = 0;
-        for (const Sweep::Table table : tables) {
-            const WindowReader::Fetched& fetched = windows[table.window];
-            if ((fetched.seen >> table.shift & table.mask) == 0) {
-                continue;
+        for (const Sweep::Table& table : tables) {
+            if ((fetched.seen[table.window] >> table.shift & table.mask) != 0) {
+                count = count == rows_.size() ? fold<most_rows>(steps) : count;
+                rows_[count++].set(table, rows, fetched);
             }
-            if (count == rows_.size()) {
-                count = fold<most_rows>(steps);
-            }
-            rows_[count++].set(rows + table.first_row, [&](std::size_t step) HWY_ATTR {
-                return hn::And(hn::ShiftRightSame(hn::Load(shorts, &fetched.spikes[step]), table.shift),
-                               hn::Set(shorts, table.mask));
-            });
         }
         // The last table need not be added to the others here.
         if (count > 2) {
@@ -119,12 +114,9 @@ public:
             rows_[1] = last;
         }
         for (; count < 2; ++count) {
-            rows_[count].set(rows, [&](std::size_t /*step*/) HWY_ATTR { return hn::Zero(shorts); });
+            rows_[count].set(rows, [](std::size_t /*step*/) HWY_ATTR { return hn::Zero(Shorts()); });
         }
     }
-
-private:
-    static constexpr std::size_t most_rows = 5;
 
     /// Replaces the first tables by their sum, and returns how many that leaves.
     template <std::size_t count>
@@ -153,8 +145,8 @@ using BlockInput = std::array<VectorInput, block_vectors>;
 ///
 /// Between steps a neuron keeps what will be left of its current, with its weight to itself, and what will
 /// be left of its voltage. Its bias is taken from its threshold instead of being added at each step.
-HWY_NOINLINE inline void sweep_block(Lane first_lane, const BlockInput& input, Neurons& neurons, Bits* sent,
-                                     std::size_t steps) {
+HWY_NOINLINE HWY_FLATTEN inline void sweep_block(Lane first_lane, const BlockInput& input, Neurons& neurons,
+                                                 Bits* sent, std::size_t steps) {
     using Vector = hn::Vec<Floats>;
     const Floats floats;
     const Ints ints;
@@ -189,15 +181,18 @@ HWY_NOINLINE inline void sweep_block(Lane first_lane, const BlockInput& input, N
         tables[at][1] = input[at][1].table;
     });
     const auto step_with = [&](std::size_t step, const auto& keep) HWY_ATTR {
+        Vector current[block_vectors], charge[block_vectors];
+        for_each_index<block_vectors>([&](auto at) HWY_ATTR {
+            current[at] =
+                hn::Add(current_left[at], hn::Add(load_floats(tables[at][0] + input[at][0].places[step]),
+                                                  load_floats(tables[at][1] + input[at][1].places[step])));
+            charge[at] = hn::Add(voltage_left[at], current[at]);
+        });
         Bits spikes = 0;
         for_each_index<block_vectors>([&](auto at) HWY_ATTR {
-            const Vector added = hn::Add(load_floats(tables[at][0] + input[at][0].places[step]),
-                                         load_floats(tables[at][1] + input[at][1].places[step]));
-            const Vector current = hn::Add(current_left[at], added);
-            const Vector charge = hn::Add(voltage_left[at], current);
-            const auto spiked = hn::Gt(charge, levels[at]);
+            const auto spiked = hn::Gt(charge[at], levels[at]);
+            keep(at, current[at], charge[at], spiked);
             spikes |= bits_of(floats, spiked) << (at * vector_lanes);
-            keep(at, current, charge, spiked);
         });
         static_assert(std::endian::native == std::endian::little);
         hwy::CopyBytes<block_lanes / 8>(&spikes, reinterpret_cast<std::byte*>(sent + step) + offset / 8);
@@ -221,15 +216,18 @@ HWY_NOINLINE inline void sweep_block(Lane first_lane, const BlockInput& input, N
     });
 }
 
-HWY_NOINLINE inline void sweep_blocks(const Sweep& sweep, const std::int32_t* rows, Neurons& neurons,
-                                      History& history, Batch batch) {
-    WindowReader windows(sweep, history, batch);
+HWY_NOINLINE HWY_FLATTEN inline void sweep_blocks(const Sweep& sweep, const std::int32_t* rows,
+                                                  Neurons& neurons, History& history, Batch batch) {
+    Fetched fetched;
+    for (std::size_t window = 0; window < sweep.windows.size(); ++window) {
+        fetched.seen[window] = fetch(sweep.windows[window], history, batch, fetched.spikes[window]);
+    }
     BlockInput input;
     auto end = sweep.table_ends.begin();
     std::uint32_t first = 0;
     for (const Lane block : sweep.blocks) {
         for (VectorInput& vector : input) {
-            vector.gather(std::span(sweep.tables).subspan(first, *end - first), rows, windows, batch.steps);
+            vector.gather(std::span(sweep.tables).subspan(first, *end - first), rows, fetched, batch.steps);
             first = *end++;
         }
         sweep_block(block, input, neurons, history.bits(block / word_lanes) + batch.first_slot, batch.steps);

@@ -6,8 +6,6 @@
 namespace sspmap::emulator::loihi::tuned {
 namespace {
 
-/// A table costs about the same however rarely its sources spike, and four times their weights' memory.
-constexpr std::size_t most_tables_a_vector = 16;
 constexpr std::size_t most_blocks = 32;
 /// How many of the latest windows a table may share.
 constexpr std::size_t windows_compared = 24;
@@ -44,7 +42,8 @@ std::vector<std::uint32_t> SweepBuilder::add(std::span<const std::uint32_t> risi
                 declined.push_back(each);
                 continue;
             }
-            if (sweeps.empty() || sweeps.back().blocks.size() >= most_blocks) {
+            if (sweeps.empty() || sweeps.back().blocks.size() >= most_blocks ||
+                sweeps.back().windows.size() >= Sweep::enough_windows) {
                 sweeps.emplace_back();
             }
             add_word(each, drafts_[each - first_word], sweeps.back());
@@ -68,7 +67,7 @@ void SweepBuilder::add_piece(const Piece& piece, WordDraft& word) {
             weights[at] += piece.weight(image_, done + at);
         }
         done += count;
-        word.too_many_tables = drafts.size() > most_tables_a_vector;
+        word.too_many_tables = drafts.size() > Sweep::most_tables_a_vector;
     }
 }
 

@@ -15,6 +15,13 @@ namespace sspmap::emulator::loihi::tuned {
 /// Neurons outside any loop, whose input for a whole batch is in the history before they start on it. A block
 /// of them is taken through the batch with its state in registers, and looks its input up in tables.
 struct Sweep {
+    /// A table costs about the same however rarely its sources spike, and four times their weights' memory.
+    static constexpr std::size_t most_tables_a_vector = 16;
+    /// No word is added to a sweep that has this many windows.
+    static constexpr std::size_t enough_windows = 64;
+    [[nodiscard]] static constexpr std::size_t most_windows(std::uint32_t vector_lanes) {
+        return enough_windows + (most_tables_a_vector * word_lanes / vector_lanes);
+    }
     /// Enough independent vectors to hide the latency of an update, and a whole byte of spikes.
     [[nodiscard]] static constexpr std::uint32_t block_lanes(std::uint32_t vector_lanes) {
         return std::max(4 * vector_lanes, 8U);
@@ -41,8 +48,8 @@ struct Sweep {
     std::vector<Lane> blocks;
     std::vector<std::uint32_t> table_ends; ///< for each vector of each block
     std::vector<Table> tables;
-    std::vector<Window> windows; ///< in order of first use
-    double step_ns = 0;          ///< a rough guess at the time to emulate one step
+    std::vector<Window> windows;
+    double step_ns = 0; ///< a rough guess at the time to emulate one step
 };
 
 class SweepBuilder {

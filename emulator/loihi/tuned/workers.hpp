@@ -34,10 +34,6 @@ public:
     /// call.
     template <typename Job>
     void one_each(std::size_t count, const Job& job) {
-        if (count == 1) {
-            job(0);
-            return;
-        }
         arena_.execute([&] { tbb::parallel_for(std::size_t{0}, count, job, tbb::static_partitioner()); });
     }
 

@@ -181,6 +181,11 @@ static nef::Network product_network() {
     for (nef::ChannelId channel = 3; channel < maker.channels; ++channel) {
         maker.probed(channel);
     }
+    nef::LearnedConnection learned{.rows = {{0, 0, 0}, {1, 1, 1}, {2, 0, {}}}, .unit = 0.0001};
+    for (nef::ChannelId channel = 0; channel < 41; ++channel) {
+        learned.pre.push_back(channel);
+    }
+    maker.network.learned.push_back(learned);
     return maker.network;
 }
 
