@@ -112,21 +112,29 @@ void Engine::run_task(Task& task, Batch batch) {
 }
 
 void Engine::measure(Batch batch, const Reading& reading) {
-    const std::size_t readouts = reading.trace == nullptr && reading.means == nullptr ? 0 : readouts_.size();
-    const double work_ns = batch_ns(tallies_, batch) + (readouts == 0 ? 0 : readout_step_ns_ * batch.steps);
-    workers_.for_each(tallies_.size() + readouts, work_ns, [&](std::size_t job) {
-        if (job < tallies_.size()) {
-            kernels_.count(tallies_[job], history_, batch, meter_);
-            return;
-        }
-        const Readout& readout = readouts_[job - tallies_.size()];
+    if (reading.trace == nullptr && reading.means == nullptr) {
+        account(batch);
+        return;
+    }
+    // The probes fill the time in which the accounts use only one thread.
+    workers_.for_each(2, readout_step_ns_ * batch.steps,
+                      [&](std::size_t job) { job == 0 ? account(batch) : read(batch, reading); });
+}
+
+void Engine::read(Batch batch, const Reading& reading) {
+    workers_.for_each(readouts_.size(), readout_step_ns_ * batch.steps, [&](std::size_t index) {
+        const Readout& readout = readouts_[index];
         if (reading.trace != nullptr) {
             kernels_.read(readout, probe_tables_.data(), layout_, history_, batch, reading.trace, probes_);
         } else {
-            kernels_.weigh(readout, probe_tables_.data(), layout_, history_, batch, reading.weights,
-                           reading.means);
+            kernels_.weigh(readout, probe_tables_.data(), layout_, history_, batch, reading.weights, reading.means);
         }
     });
+}
+
+void Engine::account(Batch batch) {
+    workers_.for_each(tallies_.size(), batch_ns(tallies_, batch),
+                      [&](std::size_t tally) { kernels_.count(tallies_[tally], history_, batch, meter_); });
     std::array<StepLoad, Batch::longest> loads;
     kernels_.find_loads(tallies_, meter_.routes(), std::span(loads).first(batch.steps));
     for (std::uint32_t step = 0; step < batch.steps; ++step) {

@@ -52,6 +52,8 @@ private:
     void run_stage(Tasks& tasks, Batch batch);
     void run_task(Task& task, Batch batch);
     void measure(Batch batch, const Reading& reading);
+    void read(Batch batch, const Reading& reading);
+    void account(Batch batch);
     void show(Batch batch);
 
     Kernels kernels_ = choose_kernels();
