@@ -113,12 +113,13 @@ void Field::sum_axis(std::size_t axis, const Spectrum& terms, std::vector<double
         }
         const auto* phasors = fresh.empty() ? &stage.phasors[i * stage.frequencies.size()] : fresh.data();
         if (last) {
+            values.emplace_back(); // growing after the loop would keep the sum out of a register
             double value = 0;
             for (std::size_t term = 0; term < terms.size(); ++term) {
                 const auto phasor = phasors[stage.frequency[term]];
                 value += terms[term].real() * phasor.real() - terms[term].imag() * phasor.imag();
             }
-            values.emplace_back() = value; // a reference to the sum would keep it out of a register
+            values.back() = value;
             continue;
         }
         merged.assign(stage.merged, 0);

@@ -16,15 +16,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace sspmap::emulator::loihi::tuned::HWY_NAMESPACE {
 
-/// Calls `add(addition)` for the spikes that are due at `slot`.
-///
-/// Rows differ in length, so a loop over each would end in a branch that cannot be predicted, and hold up the
-/// fetching of the next. The places of their items are listed end to end first, whole vectors at a time.
-template <bool long_rows, typename Add>
-HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
+/// Long rows differ in length, so a loop over each would end in a branch that cannot be predicted, and hold
+/// up the fetching of the next. The places of their items are listed end to end first, whole vectors at a
+/// time.
+template <typename Add>
+HWY_INLINE void for_long_rows(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
     constexpr std::size_t most_rows = 512;
     constexpr std::size_t most_places = 256;
-    constexpr std::uint32_t usual_row = long_rows ? 16 : 4;
+    constexpr std::uint32_t usual_row = 16;
     constexpr std::size_t rows_ahead = 24;
     const hn::CappedTag<std::uint32_t, usual_row> numbers;
     std::uint32_t rows[most_rows + word_lanes + 8];
@@ -48,7 +47,7 @@ HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint
             }
         }
         for (const std::uint32_t* row = rows; row != end; ++row) {
-            if (long_rows && row + rows_ahead < end) {
+            if (row + rows_ahead < end) {
                 hwy::Prefetch(items + firsts[row[rows_ahead]]);
                 hwy::Prefetch(items + firsts[row[rows_ahead] + 1]);
             }
@@ -70,28 +69,42 @@ HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint
     add_listed();
 }
 
+/// Calls `add(addition, lane)` for each source of a feed that sent something at `sent_at`.
+template <typename Add>
+HWY_INLINE void for_feed(const Fan& fan, const Feed& feed, const History& history, std::uint32_t sent_at,
+                         Add add) {
+    const std::uint32_t* const firsts = fan.first_items.data();
+    const Addition* const items = fan.items.data();
+    const std::uint32_t row_of_lane_0 = feed.row_of_lane_0;
+    for (Bits due = history.bits(feed.word)[sent_at] & feed.mask; due != 0; due &= due - 1) {
+        const std::uint32_t lane = std::countr_zero(due);
+        const std::uint32_t row = row_of_lane_0 + lane;
+        for (const Addition& addition : std::span(items + firsts[row], items + firsts[row + 1])) {
+            add(addition, lane);
+        }
+    }
+}
+
+/// Calls `add(addition)` for the spikes that are due at `slot`.
 template <typename Add>
 HWY_INLINE void for_due_spikes(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
-    fan.long_rows ? for_due_spikes<true>(fan, history, slot, add)
-                  : for_due_spikes<false>(fan, history, slot, add);
+    if (fan.long_rows) {
+        for_long_rows(fan, history, slot, add);
+        return;
+    }
+    for (const Feed& feed : fan.plain_feeds) {
+        for_feed(fan, feed, history, slot - feed.steps_back,
+                 [&](const Addition& each, std::uint32_t /*lane*/) HWY_ATTR { add(each); });
+    }
 }
 
 /// Calls `add(addition, payload)` for the graded messages that are due at `slot`.
 template <typename Add>
 HWY_INLINE void for_due_payloads(const Fan& fan, const History& history, std::uint32_t slot, Add add) {
-    const std::uint32_t* const firsts = fan.first_items.data();
-    const Addition* const items = fan.items.data();
-    for (const Feed feed : fan.graded_feeds) {
-        const std::uint32_t sent_at = slot - feed.steps_back;
-        const std::int32_t* const payloads = history.payloads(feed.graded_index, sent_at);
-        for (Bits due = history.bits(feed.word)[sent_at] & feed.mask; due != 0; due &= due - 1) {
-            const std::uint32_t lane = std::countr_zero(due);
-            const std::uint32_t row = feed.row_of_lane_0 + lane;
-            const std::int32_t payload = payloads[lane];
-            for (const Addition addition : std::span(items + firsts[row], items + firsts[row + 1])) {
-                add(addition, payload);
-            }
-        }
+    for (const Feed& feed : fan.graded_feeds) {
+        const std::int32_t* const payloads = history.payloads(feed.graded_index, slot - feed.steps_back);
+        for_feed(fan, feed, history, slot - feed.steps_back,
+                 [&](const Addition& each, std::uint32_t lane) HWY_ATTR { add(each, payloads[lane]); });
     }
 }
 
