@@ -17,9 +17,10 @@ class Size:
     queries: int
     symbols: int
     dimensions: int
+    transformed_dimensions: int
 
 
-SIZES = {"small": Size(5, 40, 3, 3, 33), "large": Size(13, 700, 30, 17, 1009)}
+SIZES = {"small": Size(5, 40, 3, 3, 33, 21), "large": Size(13, 700, 30, 17, 1009, 141)}
 
 
 def node(op: str, of: object = None, **fields: object) -> Model:
@@ -29,6 +30,7 @@ def node(op: str, of: object = None, **fields: object) -> Model:
 def all_nodes(size: Size) -> Model:
     """The compiler drops what the output does not need."""
     query = {"from": "query"}
+    halving = np.eye(size.transformed_dimensions, size.transformed_dimensions + 1) / 2
     return {
         "input": node("input", space="x", column="x", **query),
         "other": node("input", space="y", column="y", **query),
@@ -56,6 +58,7 @@ def all_nodes(size: Size) -> Model:
         "key": node("input", space="name", column="name"),
         "cue": node("input", space="name", column="name", **query),
         "associate": node("associate", ["key", "point", "cue"]),
+        "transform": node("transform", "input", bound=1, matrix=halving.tolist()),
         "value": node("value", column="x", range=[0, 1], **query),
         "encode": node("encode", "value", space="x"),
         "function": node("function", "value", expr=f"sin({size.length_scales} * x0)"),
@@ -67,7 +70,7 @@ def all_nodes(size: Size) -> Model:
 
 TIMED = ["dynamics", "integrate"]
 QUERIED = ["input", "constant", "vector", "bind", "unbind", "bundle", "similarity", "decode"]
-QUERIED += ["value", "encode", "function"]
+QUERIED += ["value", "encode", "function", "transform"]
 LEARNED = ["memory", "marginal", "density", "entropy", "mutual_information", "sample", "probability"]
 LEARNED += ["expectation"]
 OPERATORS = [*QUERIED, *LEARNED, "associate", *TIMED]
@@ -93,8 +96,10 @@ def write_case(bench: Bench, operator: str, size: Size) -> tuple[str, dict[str, 
     """The model's file, and the options of a run, which are named alike in the command and in Python."""
     axis = {"range": [0, 1], "length_scale": 1 / size.length_scales}
     spaces = {"x": axis, "y": axis, "name": {"symbols": [f"s{at}" for at in range(size.symbols)]}}
-    settings = {"dimensions": size.dimensions} if operator == "vector" else {}
-    file = bench.write_json("case", model(spaces, all_nodes(size), outputs=[operator], **settings))
+    dimensions = {"vector": size.dimensions, "transform": size.transformed_dimensions}
+    settings = {"dimensions": dimensions[operator]} if operator in dimensions else {}
+    nodes = {name: each for name, each in all_nodes(size).items() if name != "transform" or name == operator}
+    file = bench.write_json("case", model(spaces, nodes, outputs=[operator], **settings))
     options = {"time": "t"} if operator in TIMED else {}
     if operator not in QUERIED:
         options["data"] = str(bench.write_table("rows", rows_of(size, size.rows, False)))

@@ -2,6 +2,11 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <numeric>
+#include <vector>
+
+#include "frontend/support/random.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tools/benchmark/native/ceiling.cpp"
 #include <hwy/foreach_target.h>
@@ -52,6 +57,27 @@ std::int64_t run_bare_loop(std::size_t neurons, int steps) {
         numbers[at] = static_cast<float>(500 + at * 37 % 1000);
     }
     return HWY_DYNAMIC_DISPATCH(step_all)(numbers.get(), neurons, steps);
+}
+
+std::int64_t run_bare_scatter(std::uint16_t neurons, std::size_t events, int steps) {
+    struct Event {
+        std::uint16_t target;
+        std::uint16_t weight;
+    };
+    Random random(0, "scatter");
+    std::vector<Event> all(events);
+    for (Event& event : all) {
+        event = {static_cast<std::uint16_t>(random.below(neurons)),
+                 static_cast<std::uint16_t>(1 + random.below(20))};
+    }
+    std::vector<std::uint32_t> inputs(neurons);
+    for (int step = 0; step < steps; ++step) {
+#pragma GCC unroll 4
+        for (const Event& event : all) {
+            inputs[event.target] += event.weight;
+        }
+    }
+    return std::reduce(inputs.begin(), inputs.end(), std::int64_t{0});
 }
 
 } // namespace sspmap::benchmark

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <ctime>
 #include <nlohmann/json.hpp>
 
@@ -26,6 +27,7 @@ constexpr const char* usage_text = R"(sspmap-throughput
     free-run SET THREADS DIR STEPS           that network, which has no inputs
     job SET THREADS DIR QUERIES [DATA]       a compiled model, with the host's work
     ceiling SET NEURONS STEPS                a bare loop of the neuron update
+    scatter NEURONS SPIKES FAN_OUT STEPS     a bare loop of the synaptic events of that many spikes a step
 )";
 
 void use_instruction_set(const std::string& name) {
@@ -119,6 +121,15 @@ json ceiling(const Words& words) {
     return with_usage(figures, neurons, usage);
 }
 
+json scatter(const Words& words) {
+    const auto neurons = static_cast<std::uint16_t>(std::clamp(std::stoi(words.at(1)), 1, UINT16_MAX));
+    const int spikes = std::stoi(words.at(2));
+    const int steps = std::stoi(words.at(4));
+    const std::size_t events = spikes * std::stoul(words.at(3));
+    const json figures = timed([&] { benchmark::run_bare_scatter(neurons, events, steps); });
+    return with_usage(figures, neurons, {.steps = steps, .spikes = std::int64_t{spikes} * steps});
+}
+
 } // namespace
 
 int main(int count, char** arguments) {
@@ -128,7 +139,8 @@ int main(int count, char** arguments) {
             {"write-recurrent", write_recurrent},
             {"free-run", free_run},
             {"job", job},
-            {"ceiling", ceiling}};
+            {"ceiling", ceiling},
+            {"scatter", scatter}};
         const Words words(arguments + 1, arguments + count);
         fmt::print("{}\n", measurements.at(words.at(0))(words).dump());
         return 0;

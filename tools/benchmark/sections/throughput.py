@@ -84,6 +84,9 @@ def collect(bench: Bench) -> dict[tuple[str, str], Figures]:
         jobs[BIND, f"sspmap, {each}"] = bind_job(bench, chips[BIND], STEPS // 4, instructions=each)
     jobs[BIND, "sspmap, SpiNNaker"] = bind_job(bench, compile_bind(bench, 1024, "spinnaker"), STEPS)
     jobs[RECURRENT, "sspmap"] = recurrent_job(bench, chips[RECURRENT], STEPS)
+    spikes = jobs[RECURRENT, "sspmap"]()["spikes"] // STEPS
+    scatter = ("scatter", RECURRENT_NEURONS, spikes, RECURRENT_FAN_IN, STEPS)
+    jobs[RECURRENT, "bare scatter"] = partial(bench.native, *scatter)
     for network, chip in chips.items():
         for precision in ("float32", "float64"):
             jobs[network, f"Brian2, {precision}"] = brian_job(bench, chip, precision)
