@@ -62,7 +62,8 @@ Lowered lower_op(Context& context, const op::Input& op) {
 }
 
 Lowered lower_op(Context& context, const op::Vector& op) {
-    Lowered result{.typical = 0.7 * op.bound};
+    // A bound of 1 suggests SSPs. The moduli of other vectors scatter, and most are far below the largest.
+    Lowered result{.typical = op.bound == 1 ? 0.7 : 0.35 * op.bound};
     const auto dimensions = static_cast<std::size_t>(context.graph.basis.dimensions);
     for (std::size_t k = 0; k < context.graph.basis.coefficients(); ++k) {
         result.vector.push_back(send_coefficient(context, k, k == 0 || 2 * k == dimensions, op.bound));

@@ -93,7 +93,9 @@ double Field::nominal_mass() const {
             share *= std::min(1.0, kernel_width(space) / width(space));
         }
     }
-    return share < 1 ? share * context_.graph.settings.least_support : 1;
+    // Without a condition, only a memory that is not yet full has less mass. The default is a full one.
+    const double support = context_.graph.settings.least_support;
+    return share < 1 ? share * support : std::min(2 * support, 1.0);
 }
 
 double Field::nominal_peak() const {

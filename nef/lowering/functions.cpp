@@ -31,9 +31,15 @@ std::vector<double> evaluate(const Target& function, std::span<const double> poi
 }
 
 double filter_steps(const LoweringOptions& options, const frontend::EnsembleOverrides& overrides) {
-    const double usual = overrides.neuron == frontend::NeuronChoice::Lif ? 5 : options.function_filter_steps;
-    return overrides.synapse_s ? std::clamp(*overrides.synapse_s / frontend::seconds_per_step, 1.0, 1000.0)
-                               : usual;
+    const bool classic = overrides.neuron == frontend::NeuronChoice::Lif;
+    if (!overrides.synapse_s) {
+        return classic ? 5 : options.function_filter_steps;
+    }
+    // On Loihi a longer filter leaves the weights too few bits, and a shorter one makes the rate a staircase.
+    const frontend::Interval possible = options.filters_lag ? frontend::Interval{1, 1000}
+                                        : classic           ? frontend::Interval{4, 10}
+                                                            : frontend::Interval{5, 20};
+    return std::clamp(*overrides.synapse_s / frontend::seconds_per_step, possible.low, possible.high);
 }
 
 /// For each output, a label for each input: equal where they act together, and none where it has no effect.

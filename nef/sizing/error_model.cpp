@@ -81,9 +81,10 @@ Variances ErrorModel::error_of(const Group& group, const Grade& grade, const Noi
     const Sensitivity& total = group.totals[outlet];
     const double summed =
         std::holds_alternative<unit::Send>(group.example->kind) ? total.carried_noise : total.pulse_noise;
-    return {(total.steady + total.common) * grade.error.decoding, total.steady * grade.error.rounding,
-            (total.read_noise * gains.read[outlet] + summed * gains.pulse + total.bent_noise) *
-                grade.error.spike_power};
+    return {
+        (total.steady + total.common) * grade.error.decoding, total.steady * grade.error.rounding,
+        ((total.read_noise + total.common) * gains.read[outlet] + summed * gains.pulse + total.bent_noise) *
+            grade.error.spike_power};
 }
 
 /// Puts a price on variance, lets each group minimise cost plus priced variance, and finds the lowest price

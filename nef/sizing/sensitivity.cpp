@@ -17,7 +17,7 @@ constexpr double usual_bias = 0.008;
 /// An error in a derivative is followed for a second.
 constexpr double horizon_steps = 1000;
 /// Where two vectors match, every product of their similarity squares a difference near 0, and all err alike.
-constexpr double product_correlation = 0.15;
+constexpr double product_correlation = 0.4;
 
 /// The sensitivity of a unit's signal inputs, from the total of its outputs'.
 struct Backward {

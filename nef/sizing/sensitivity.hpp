@@ -16,7 +16,7 @@ struct Sensitivity {
     double carried_noise = 0; ///< likewise, from a host line, which carries its remainder to the next row
 
     double bent_noise = 0; ///< for spike noise that a curved function turns into a bias
-    double common = 0;     ///< on top of `steady`, for a decoding error that other products in a sum share
+    double common = 0;     ///< on top of the first two, for an error that other products in a sum share
 
     void add(const Sensitivity& other, double factor);
 };

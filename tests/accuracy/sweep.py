@@ -26,7 +26,10 @@ def chance(node):
 
 
 def judge(folder, *flags):
-    """One of agrees, flagged, overflowed, refused and failed, and the details."""
+    """One of agrees, flagged, overflowed, refused and failed, and the details.
+
+    A reading that is off and not flagged is a failure, whether or not anything overflowed.
+    """
     text = (folder / "model.json").read_text(encoding="utf-8")
     words = (
         ["--data", "signal.csv", "--time", "t"]
@@ -42,9 +45,6 @@ def judge(folder, *flags):
         return "failed", done.stderr.strip()
     summary = json.loads((folder / "out" / "summary.json").read_text(encoding="utf-8"))
     nodes = json.loads(text)["nodes"]
-    overflowed = [f"{name} ({node['op']})" for name, node in summary["nodes"].items() if node["overflows"]]
-    if overflowed:
-        return "overflowed", " ".join(overflowed)
     beyond = {
         name: output
         for name, output in summary["outputs"].items()
@@ -56,6 +56,10 @@ def judge(folder, *flags):
     )
     if not all(output["flagged"] for output in beyond.values()):
         return "failed", f"not flagged: {details}"
+    overflowed = [f"{name} ({node['op']})" for name, node in summary["nodes"].items() if node["overflows"]]
+    if overflowed:
+        verdict = "overflowed" if "overflowed" in done.stderr else "failed"
+        return verdict, f"in {' '.join(overflowed)}; {details or 'agrees'}"
     return "flagged" if beyond else "agrees", details
 
 

@@ -87,7 +87,7 @@ def test_entropy_under_a_sinc_kernel_takes_glads_correction(tmp_path, target):
     field = np.sinc(np.subtract.outer(GRID, x) / 0.08).sum(axis=1)
     offset = ((np.cumsum(np.sort(field)[::-1]) - field.sum()) / np.arange(1, 129)).max()
     found = run_model(tmp_path, model, {"x": x}, target=target).columns("h")[0, 0]
-    assert found == pytest.approx(entropy(np.maximum(field - offset, 0), GRID[1]), abs=0.08)
+    assert found == pytest.approx(entropy(np.maximum(field - offset, 0), GRID[1]), abs=0.035)
 
 
 def test_draws_from_a_joint_and_a_conditional(tmp_path, target):

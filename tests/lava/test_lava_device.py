@@ -75,6 +75,11 @@ def test_the_device_writes_the_emulators_results(job, python, tmp_path):
     assert read_results(tmp_path / "out") == job.results
 
 
+def test_a_poor_reading_in_a_recording_is_measured_and_flagged(job):
+    said = run(SSPMAP, "run", job.chip, *job.rows, "--recording", job.recording).stderr
+    assert 'reading 0 of "p" has a measured error' in said  # three rows leave the memory nearly empty
+
+
 def test_an_export_with_no_rows_runs_a_test_pattern(job, python, tmp_path):
     run(SSPMAP, "export", job.chip, "--format", "lava", "-o", tmp_path / "lab")
     assert "same as the emulator" in run(python, tmp_path / "lab/run_lava.py").stdout

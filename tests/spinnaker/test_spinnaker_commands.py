@@ -39,6 +39,10 @@ def test_a_board_and_its_recording_give_the_emulators_outputs(compiled, lab):
     lab.loader(compiled / "export", "run", port)
     compiled.sspmap("run", "program", *ROWS, "--recording", "export/recording.npy", "-o", "replayed")
     assert read_results(compiled / "replayed") == read_results(compiled / "emulated")
+    live, replayed, emulated = (
+        compiled.json(f"{name}/summary.json")["outputs"]["p"] for name in ("live", "replayed", "emulated")
+    )
+    assert live == replayed == emulated and live["flagged"] > 0 and live["largest_error"] > 0
     other_rows = ("--data", "queries.csv", "--recording", "export/recording.npy")
     assert "another stimulus" in compiled.refusal("run", "program", *other_rows)
 

@@ -156,11 +156,18 @@ private:
     }
 
     bool add_operator() {
-        static const std::vector<std::string> ops{
-            "bind",     "bind",        "unbind",      "bundle",   "memory",   "memory",  "similarity",
-            "constant", "vector",      "density",     "marginal", "decode",   "entropy", "mutual_information",
-            "sample",   "probability", "expectation", "function", "dynamics", "encode",  "integrate",
-            "associate"};
+        static const std::vector<std::string> ops{"bind",        "bind",
+                                                  "unbind",      "bundle",
+                                                  "memory",      "memory",
+                                                  "similarity",  "constant",
+                                                  "vector",      "density",
+                                                  "marginal",    "decode",
+                                                  "entropy",     "mutual_information",
+                                                  "sample",      "probability",
+                                                  "expectation", "function",
+                                                  "dynamics",    "encode",
+                                                  "integrate",   "associate",
+                                                  "transform"};
         const std::string& op = ops[pick(ops.size())];
         return !options_.without.contains(op) &&
                (add_source(op) || add_pair(op) || add_stateful(op) || add_reader(op) || add_numeric(op));
@@ -270,6 +277,12 @@ private:
         if (op == "function") {
             const std::string of = use(any_number(from));
             add(op, fmt::format(R"("of": {}, "expr": "{}")", of, curves[pick(curves.size())]),
+                {.numbers = 1});
+        } else if (op == "transform") {
+            const std::string of = use(scaled(any_number(from), 0, 1));
+            add(op,
+                fmt::format(R"("of": {}, "numbers": 1, "bound": 1, "matrix": [[{:.2f}, 0.1]])", of,
+                            random_.uniform(-0.8, 0.8)),
                 {.numbers = 1});
         } else if (op == "dynamics") {
             const std::string of = use(any_number("data"));

@@ -6,6 +6,7 @@
 #include "tools/cli/console.hpp"
 #include "tools/driver/results.hpp"
 #include "tools/driver/starter.hpp"
+#include "tools/driver/warnings.hpp"
 
 namespace sspmap::cli {
 namespace {
@@ -58,6 +59,7 @@ void compile(const Request& request) {
     const driver::Program program = open_program(request, job);
     program.save(*request.out);
     tell_lines(report::show_program(program, terminal()));
+    warn(driver::program_warnings(program, driver::Level::Chip));
     tell_written(request);
 }
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "nef/sizing/sizing.hpp"
 #include "tools/driver/checkpoints.hpp"
 #include "tools/driver/destinations.hpp"
 #include "tools/driver/playback.hpp"
 #include "tools/driver/stopwatch.hpp"
+#include "tools/driver/warnings.hpp"
 
 namespace sspmap::driver {
 namespace {
@@ -72,42 +72,17 @@ RunResult start_result(const Program& program, const Playback& playback, const R
     return result;
 }
 
-/// A default tolerance that is out of reach is loosened, and then a poor reading is within it.
-void warn_if_loosened(const OutputOutcome& output, RunResult& result) {
-    const frontend::Graph& graph = result.program.graph();
-    const double usual = nef::tolerance_of(graph, output.node);
-    if (result.level != Level::Exact && output.tolerance > 2 * usual) {
-        result.warnings.push_back(
-            warning(graph.nodes[output.node].where,
-                    fmt::format("\"{}\" may have an error of {:.2g} ({}): the usual {:.2g} is out of reach "
-                                "with these settings",
-                                output.layout.name, *output.tolerance, output.layout.measure, usual)));
-    }
-}
-
 void add_warnings(RunResult& result) {
     auto& warnings = result.warnings;
+    std::ranges::move(program_warnings(result.program, result.level), std::back_inserter(warnings));
     for (const OutputOutcome& output : result.outputs) {
-        warn_if_loosened(output, result);
         std::ranges::move(output.warnings(), std::back_inserter(warnings));
     }
     if (!result.outputs.empty() && result.outputs.front().readings == 0) {
         warnings.push_back(
             warning({}, "nothing was read: there are no query rows, and too few data rows for --every"));
     }
-    const auto& nodes = result.program.graph().nodes;
-    for (std::size_t node = 0; node < std::min(nodes.size(), result.usage.owners.size()); ++node) {
-        if (const std::int64_t count = result.usage.owners[node].overflows; count > 0) {
-            warnings.push_back(
-                warning(nodes[node].where,
-                        fmt::format("neurons of \"{}\" overflowed {} times, so its value may be wrong",
-                                    nodes[node].name, count)));
-        }
-    }
-    if (result.usage.overruns > 0 || result.usage.dropped_packets > 0) {
-        warnings.push_back(warning({}, fmt::format("{} ticks overran and {} packets were dropped",
-                                                   result.usage.overruns, result.usage.dropped_packets)));
-    }
+    std::ranges::move(chip_warnings(result.program.graph(), result.usage), std::back_inserter(warnings));
 }
 
 /// The folders that a run leaves for the next. They are opened first, so that a bad path costs no run.
@@ -227,7 +202,11 @@ std::vector<std::string> export_job(const Program& program, ExportFormat format,
     program.configuration().export_to(format, has_job ? drive_of(program, playback, options) : nullptr,
                                       writer);
     writer.commit();
-    return job.tables.empty() ? std::vector<std::string>() : playback.warnings();
+    std::vector<std::string> warnings = program_warnings(program, Level::Chip);
+    if (!job.tables.empty()) {
+        std::ranges::copy(playback.warnings(), std::back_inserter(warnings));
+    }
+    return warnings;
 }
 
 } // namespace sspmap::driver

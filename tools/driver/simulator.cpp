@@ -19,10 +19,6 @@ std::string checksum(std::string_view bytes) {
     return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
 }
 
-frontend::ReadingSink append_to(std::vector<Readings>& all) {
-    return [&all](Readings readings) { all.push_back(std::move(readings)); };
-}
-
 } // namespace
 
 Simulator::Simulator(Program program, Level level, int threads)
@@ -78,11 +74,23 @@ void Simulator::drive(const frontend::Row& row, bool read, const frontend::Readi
     machine_->feed(row, read, sink);
 }
 
+frontend::ReadingSink Simulator::append_to(std::vector<Readings>& all) const {
+    return [&all, observer = observer_](Readings readings) {
+        if (observer != nullptr) {
+            observer->after_readings(readings);
+        }
+        all.push_back(std::move(readings));
+    };
+}
+
 std::vector<Readings> Simulator::drive_table(const CheckedTable& table, bool read, const Progress& progress) {
     require_room({&table, 1});
     std::vector<Readings> all;
     const frontend::ReadingSink sink = append_to(all);
     for (std::size_t row = 0; row < table.rows.count; ++row) {
+        if (observer_ != nullptr) {
+            observer_->before_row(table.rows[row], read);
+        }
         drive(table.rows[row], read, sink);
         if (progress) {
             progress(row + 1, table.rows.count);
@@ -114,6 +122,9 @@ std::vector<Readings> Simulator::step(const frontend::Table& data, double second
 
 std::vector<Readings> Simulator::read() {
     std::vector<Readings> all;
+    if (observer_ != nullptr) {
+        observer_->before_read();
+    }
     machine_->read(append_to(all));
     machine_->flush(append_to(all));
     return all;

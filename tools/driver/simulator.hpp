@@ -20,6 +20,15 @@ using Readings = std::vector<frontend::Reading>;
 /// One thread uses it at a time.
 class Simulator {
 public:
+    /// Hears of all that goes in and comes out, also in a call that is cut short.
+    class Observer {
+    public:
+        virtual ~Observer() = default;
+        virtual void before_row(const frontend::Row& row, bool read) = 0;
+        virtual void before_read() = 0;
+        virtual void after_readings(const Readings& readings) = 0;
+    };
+
     /// `threads` 0 takes as many as help. The results do not depend on it.
     explicit Simulator(Program program, Level level = Level::Chip, int threads = 0);
     /// The chip level on a device that outlives the simulator, such as a recording.
@@ -58,6 +67,8 @@ public:
     /// Rewrites the matrix of a transform in place, as [row][column].
     void set_matrix(frontend::NodeId transform, std::span<const double> matrix);
 
+    /// Null stops the observing.
+    void observe(Observer* observer) { observer_ = observer; }
     /// Passes on each step's spikes, of one node or of all. An empty sink stops that. Emulator only.
     void watch_spikes(emulator::SpikeSink sink, std::optional<frontend::NodeId> node = std::nullopt);
     /// The emulated chip, or null at another level or on another device.
@@ -71,6 +82,7 @@ public:
 
 private:
     std::vector<Readings> drive_table(const CheckedTable& table, bool read, const Progress& progress);
+    [[nodiscard]] frontend::ReadingSink append_to(std::vector<Readings>& all) const;
     void start_machine();
     void archive(StateArchive& state);
     [[nodiscard]] std::string state_header() const;
@@ -85,6 +97,7 @@ private:
     std::unique_ptr<frontend::Machine> machine_;
     frontend::ExactLevel* exact_ = nullptr;
     emulator::SpikeSink spike_sink_;
+    Observer* observer_ = nullptr;
     std::uint64_t data_rows_ = 0;
 };
 

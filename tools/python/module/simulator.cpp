@@ -2,7 +2,7 @@
 
 #include "tools/driver/checkpoints.hpp"
 #include "tools/driver/destinations.hpp"
-#include "tools/driver/run.hpp"
+#include "tools/driver/referee.hpp"
 #include "tools/python/module/bindings.hpp"
 
 namespace sspmap::python {
@@ -15,9 +15,9 @@ using frontend::Table;
 /// A simulator, and what Python has yet to collect from it.
 class Session {
 public:
-    Session(const driver::Program& program, std::string_view level, int threads)
-        : simulator_(program, driver::level_named(level), threads), stack_(program.graph()),
-          outcomes_(driver::start_outcomes(program)) {}
+    Session(const driver::Program& program, std::string_view level, int threads, bool compare_with_exact)
+        : simulator_(program, driver::level_named(level), threads), referee_(simulator_, compare_with_exact),
+          stack_(program.graph()) {}
 
     /// Runs `work` without the GIL. The GIL guards `busy_`, and so keeps any other caller out meanwhile.
     template <typename Work>
@@ -38,8 +38,8 @@ public:
         use([&](Simulator& simulator) {
             for (const driver::Readings& readings : work(simulator)) {
                 stack_.add(readings);
-                judge(readings, warnings);
             }
+            warnings = referee_.take_warnings();
         });
         py::dict arrays = stack_.take();
         warn(warnings);
@@ -47,10 +47,26 @@ public:
     }
 
     void reset() {
-        use([this](Simulator& simulator) {
-            simulator.reset();
-            outcomes_ = driver::start_outcomes(simulator.program());
+        use([this](Simulator& /*simulator*/) {
+            referee_.reset();
             spikes_.clear();
+        });
+    }
+
+    py::bytes save_state() {
+        return {use([this](Simulator& /*simulator*/) { return referee_.save_state(); })};
+    }
+
+    void restore_state(std::string_view saved) {
+        use([&](Simulator& /*simulator*/) { referee_.restore_state(saved); });
+    }
+
+    /// For work that replaces learned weights.
+    template <typename Work>
+    void rewrite(const Work& work) {
+        use([&](Simulator& simulator) {
+            work(simulator);
+            referee_.stop_comparing();
         });
     }
 
@@ -108,7 +124,7 @@ public:
             transform != nullptr && matrix.ndim() == 2 && std::cmp_equal(matrix.shape(0), transform->rows);
         // A matrix of another shape is passed on as none, which is refused with the shape that is needed.
         const std::vector<double> entries(matrix.data(), matrix.data() + (fits ? matrix.size() : 0));
-        use([&](Simulator& simulator) { simulator.set_matrix(id, entries); });
+        use([&](Simulator& /*simulator*/) { referee_.set_matrix(id, entries); });
     }
 
 private:
@@ -116,19 +132,9 @@ private:
         return driver::node_named(simulator_.program().graph(), node);
     }
 
-    /// Like a run, it warns of only the first few troubled readings of each output.
-    void judge(const driver::Readings& readings, std::vector<std::string>& warnings) {
-        for (std::size_t output = 0; output < readings.size(); ++output) {
-            const std::size_t told = outcomes_[output].reading_warnings().size();
-            outcomes_[output].add(readings[output], nullptr, {});
-            std::ranges::copy(outcomes_[output].reading_warnings().subspan(told),
-                              std::back_inserter(warnings));
-        }
-    }
-
     Simulator simulator_;
+    driver::Referee referee_;
     ReadingStack stack_;
-    std::vector<driver::OutputOutcome> outcomes_;
     std::vector<std::int64_t> spikes_; ///< the step, neuron and payload of each
     bool busy_ = false;
 };
@@ -166,12 +172,8 @@ void bind_rows(py::class_<Session>& session) {
 void bind_state(py::class_<Session>& session) {
     using Weights = py::array_t<std::int8_t, py::array::c_style>;
     session.def("reset", &Session::reset)
-        .def("save_state",
-             [](Session& self) { return py::bytes(self.use(std::mem_fn(&Simulator::save_state))); })
-        .def("restore_state",
-             [](Session& self, std::string_view saved) {
-                 self.use([&](Simulator& simulator) { simulator.restore_state(saved); });
-             })
+        .def("save_state", &Session::save_state)
+        .def("restore_state", &Session::restore_state)
         .def("connections_of", &Session::connections_of)
         .def("set_matrix", &Session::set_matrix)
         .def("weights",
@@ -184,7 +186,8 @@ void bind_state(py::class_<Session>& session) {
         .def("set_weights",
              [](Session& self, std::size_t connection, const Weights& weights) {
                  const std::vector<std::int8_t> values(weights.data(), weights.data() + weights.size());
-                 self.use([&](Simulator& simulator) { simulator.set_learned_weights(connection, values); });
+                 self.rewrite(
+                     [&](Simulator& simulator) { simulator.set_learned_weights(connection, values); });
              })
         .def("save_weights",
              [](Session& self, const std::filesystem::path& folder) {
@@ -196,7 +199,8 @@ void bind_state(py::class_<Session>& session) {
                  });
              })
         .def("load_weights", [](Session& self, const std::filesystem::path& folder) {
-            self.use([&](Simulator& simulator) { driver::load_weights(simulator, FolderReader(folder)); });
+            self.rewrite(
+                [&](Simulator& simulator) { driver::load_weights(simulator, FolderReader(folder)); });
         });
 }
 
@@ -204,7 +208,7 @@ void bind_state(py::class_<Session>& session) {
 
 void bind_simulator(py::module_& module) {
     py::class_<Session> session(module, "Simulator");
-    session.def(py::init<const driver::Program&, std::string_view, int>())
+    session.def(py::init<const driver::Program&, std::string_view, int, bool>())
         .def("usage", &describe_usage)
         .def("watch_spikes", &Session::watch_spikes)
         .def("take_spikes", &Session::take_spikes)

@@ -22,6 +22,7 @@ FLOOR = 1e-6
 """The least density, as a share of a uniform one. It keeps one stray point from making a score infinite."""
 
 
+
 class DensityEstimator:
     """A kernel density estimate, learned by a memory on the emulated chip.
 
@@ -97,8 +98,10 @@ class DensityEstimator:
         if self._density is None:
             # Reading takes steps, and no later result should depend on whether anyone looked.
             state = self._simulator.save_state()
-            self._density = self._simulator.read()["density"][-1]
-            self._simulator.restore_state(state)
+            try:
+                self._density = self._simulator.read()["density"][-1]
+            finally:
+                self._simulator.restore_state(state)
         return self._density
 
     def score_samples(self, X: ArrayLike) -> Array:
@@ -169,7 +172,7 @@ class DensityEstimator:
     def _start(self, rows: Array, room: int) -> None:
         """A refusal leaves the earlier fit as it was."""
         fits_spaces = self.bounds is None or self.bandwidth is None
-        recipe = (self._model(rows.shape[1], room), rows if fits_spaces else None, self.target, self.level)
+        recipe = (self._model(rows.shape[1], room, len(rows)), rows if fits_spaces else None, self.target, self.level)
         program = self._compile(*recipe)
         simulator = program.simulator()
         simulator.feed(rows)
@@ -182,7 +185,7 @@ class DensityEstimator:
     def _compile(model: Model, rows: Array | None, target: Target, level: Level) -> Program:
         return compile(model, rows, target=target, level=level)
 
-    def _model(self, features: int, room: int) -> Model:
+    def _model(self, features: int, room: int, rows: int) -> Model:
         scales: Any = (
             [self.bandwidth] * features if np.ndim(np.array(self.bandwidth)) == 0 else self.bandwidth
         )
@@ -194,7 +197,9 @@ class DensityEstimator:
         capacity = room if self.capacity is None and not self.forget else self.capacity
         seen = operators.memory(operators.input(spaces), capacity=capacity, forget=self.forget)
         density = operators.density(seen, spaces, points=self.points)
-        return Model(density, tolerance=self.tolerance, seed=self.seed)
+        # The tolerance must hold from these rows on, and not only once the memory is full.
+        support = 0.5 * rows / room if self.capacity is None and not self.forget else None
+        return Model(density, tolerance=self.tolerance, least_support=support, seed=self.seed)
 
     def _fitted(self) -> Program:
         if not hasattr(self, "program_"):

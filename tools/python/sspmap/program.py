@@ -83,9 +83,10 @@ class Program:
         )
         return Result(run, arrays, self.outputs)
 
-    def simulator(self, level: Level | None = None, *, threads: int = 0) -> Simulator:
-        """A running copy that keeps its state from call to call."""
-        return Simulator(_core.Simulator(self._core, level or self.level, threads), self.name_of)
+    def simulator(self, level: Level | None = None, *, threads: int = 0, compare_with_exact: bool = True) -> Simulator:
+        """A running copy that keeps its state from call to call, and warns of readings as `run` does."""
+        core = _core.Simulator(self._core, level or self.level, threads, compare_with_exact)
+        return Simulator(core, self.name_of)
 
     def save(self, folder: FilePath) -> None:
         """Writes the folder that `sspmap compile` would."""
