@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support.examples import SSPMAP
+from support.models import TARGETS
 
 # The build tree's package, also for the programs that tests start.
 sys.path.insert(0, str(SSPMAP.parent / "python"))
@@ -122,6 +123,6 @@ def desk(tmp_path: Path):
     return Desk(tmp_path)
 
 
-@pytest.fixture(params=["loihi", "loihi2", "spinnaker"])
+@pytest.fixture(params=TARGETS)
 def any_target(request):
     return request.param

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "backends/loihi/image.hpp"
@@ -8,8 +9,11 @@
 /// The machine that an image is for: its limits, and where its routers are.
 namespace sspmap::backends::loihi {
 
+/// In the order of Generation. Files hold those numbers, so a new chip goes last.
+inline constexpr std::array targets{mapping::loihi::loihi1, mapping::loihi::loihi2};
+
 [[nodiscard]] constexpr const mapping::loihi::Target& target_of(Generation generation) {
-    return generation == Generation::Loihi1 ? mapping::loihi::loihi1 : mapping::loihi::loihi2;
+    return targets.at(static_cast<std::size_t>(generation) - 1);
 }
 
 inline constexpr int cores_per_tile = 4;

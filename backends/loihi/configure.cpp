@@ -66,6 +66,15 @@ std::vector<LearnedBlock> learned_blocks(const Circuit& circuit, const CoreBuild
     return blocks;
 }
 
+/// By name, since a caller may have tightened the limits.
+Generation generation_of(const mapping::loihi::Target& target) {
+    const auto* known = std::ranges::find(targets, target.name, &mapping::loihi::Target::name);
+    if (known == targets.end()) {
+        throw std::logic_error("this chip is not among the targets");
+    }
+    return static_cast<Generation>(known - targets.begin() + 1);
+}
+
 } // namespace
 
 Image configure(const nef::Network& network, Generation generation, int weight_bits) {
@@ -80,7 +89,7 @@ Image configure(const nef::Network& network, const mapping::loihi::Target& targe
     const Circuit circuit(network, target, weight_bits);
     const mapping::Packing packing = mapping::loihi::partition(circuit);
 
-    Image image{.generation = target.graded ? Generation::Loihi2 : Generation::Loihi1};
+    Image image{.generation = generation_of(target)};
     for (const nef::Owner& owner : network.owners) {
         image.owners.push_back(owner.name);
     }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/loihi/chip.hpp"
 #include "backends/loihi/file_layout.hpp"
 #include "backends/loihi/files.hpp"
 #include "backends/loihi/validate.hpp"
@@ -203,7 +204,7 @@ Image read(const FolderReader& folder) {
     const JsonValue manifest = JsonValue::parse(folder.read_text(layout::manifest), where.file);
     require_known_format(manifest);
 
-    Image image{.generation = static_cast<Generation>(manifest.at("generation").integer(1, 2))};
+    Image image{.generation = static_cast<Generation>(manifest.at("generation").integer(1, targets.size()))};
     for (const JsonValue& owner : manifest.at("owners").items()) {
         image.owners.push_back(owner.string());
     }

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from tests.support.models import TARGETS
+
 
 def test_the_version_and_each_commands_help(desk):
     assert re.fullmatch(r"sspmap \d+\.\d+\.\d+\n", desk.sspmap("--version").stdout)
@@ -51,7 +53,7 @@ def comparison(text):
 
 def test_compare_agrees_with_a_run_on_each_target(desk):
     table = comparison(desk.sspmap("compare", "bind.json", "--query", "queries.csv").stdout)
-    assert list(table) == ["loihi", "loihi2", "spinnaker"]
+    assert list(table) == TARGETS
     for target, row in table.items():
         desk.sspmap("run", "bind.json", "--query", "queries.csv", "--target", target, "-o", "out")
         summary = desk.json("out/summary.json")

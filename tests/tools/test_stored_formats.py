@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from tests.support.examples import ROOT, SSPMAP, run
-from tests.support.models import TARGETS, run_model
+from tests.support.models import run_model
 
-VERSIONS = sorted((ROOT / "tests/fixtures").iterdir())
+FOLDERS = sorted(file.parent for file in (ROOT / "tests/fixtures").glob("*/*/program.json"))
+assert len(FOLDERS) >= 3
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
-def test_a_stored_folder_gives_the_same_results(tmp_path, version, target):
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_stored_folder_gives_the_same_results(tmp_path, folder):
+    version, target = folder.parent, folder.name
     run(SSPMAP, "check", version / target)
     result = run_model(tmp_path, version / target, version / "rows.csv", version / "rows.csv", target)
     for output in ("p", "y"):

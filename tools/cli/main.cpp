@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
@@ -53,7 +54,7 @@ public:
 
     Command& target() {
         choice("--target", request_.compile.target, driver::target_named, "T",
-               "loihi (the default), loihi2 or spinnaker");
+               fmt::format("{}; the first is the default", fmt::join(driver::target_names, ", ")));
         repeated("--probe", "NODE", "Read this node as one more output")
             ->each(
                 [&request = request_](const std::string& name) { request.compile.probes.push_back(name); });
