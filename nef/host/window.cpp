@@ -5,7 +5,7 @@
 namespace sspmap::nef {
 
 TaperedWindow::TaperedWindow(int steps, int period)
-    : period_(period), span_(steps - period + 1),
+    : steps_(steps), period_(period), span_(steps - period + 1),
       total_(period * (span_ * (span_ + 1.0) * (span_ + 2.0) / 6)) {}
 
 double TaperedWindow::next() {
@@ -15,6 +15,15 @@ double TaperedWindow::next() {
     running_ += parabola(step_) - parabola(step_ - period_);
     ++step_;
     return running_ / total_;
+}
+
+TaperedWindow TaperedWindow::take(int steps) {
+    TaperedWindow part = *this;
+    part.steps_ = steps;
+    for (int step = 0; step < steps; ++step) {
+        next();
+    }
+    return part;
 }
 
 std::vector<double> tapered_window(int steps, int period) {

@@ -10,11 +10,14 @@ class TaperedWindow {
 public:
     explicit TaperedWindow(int steps, int period = 1);
 
-    [[nodiscard]] int steps() const { return span_ + period_ - 1; }
+    [[nodiscard]] int steps() const { return steps_; }
     /// The weights come one at a time, because a window may be very long.
     double next();
+    /// The next `steps` weights, as a window of their own.
+    TaperedWindow take(int steps);
 
 private:
+    int steps_;
     int period_;
     int span_;
     double total_;

@@ -8,6 +8,7 @@ import sspmap as sm
 pytestmark = pytest.mark.filterwarnings("ignore::sspmap.RunWarning")
 X = sm.Space("x", (0, 10), 0.8)
 POINT = X.input()
+SQUARES = sm.memory(POINT * POINT, capacity=1)
 SEEN = sm.memory(POINT, capacity=20)
 MODEL = sm.Model({"p": sm.density(SEEN, points=41)})
 ROWS = np.random.default_rng(3).uniform(2, 8, 12)
@@ -118,3 +119,25 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_it(whole_job):
         refused.set()
         signal.signal(signal.SIGINT, earlier)
     assert (simulator.usage().steps > 0) != whole_job
+
+
+@pytest.mark.parametrize("target", ["loihi", "spinnaker"])
+def test_a_run_in_pieces_gives_a_simulators_reading(target):
+    program = sm.compile(sm.Model({"v": SQUARES}, steps_per_query=3000, steps_per_row=3000), target=target)
+    simulator = program.simulator()
+    assert np.array_equal(program.run([2.0], every=1)["v"], simulator.step([2.0])["v"])
+    assert simulator.usage().steps > 5000
+
+
+def test_a_signal_stops_a_run_in_the_middle_of_a_row():
+    model = sm.Model({"v": POINT * POINT}, dimensions=4097, phases="random", steps_per_query=1_000_000)
+    program = sm.compile(model)
+    rows_done = []
+    earlier = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
+            program.run([2.0], every=1, progress=lambda done, total: rows_done.append(done))
+    finally:
+        signal.signal(signal.SIGVTALRM, earlier)
+    assert rows_done == []

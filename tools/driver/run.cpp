@@ -136,7 +136,7 @@ RunResult run(const Program& program, const Job& job, const RunOptions& options,
     check_options(options);
     require_safe_destinations(program, job, options, std::nullopt);
     const Playback playback(program.graph(), job, options.load_state || options.load_weights);
-    Simulator local(program, options.level, options.threads);
+    Simulator local(program, options.level, options.threads, options.poll);
     load_start(local, options);
     local.require_room(playback.tables());
     std::optional<Simulator> exact = start_exact(program, options);

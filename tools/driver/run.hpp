@@ -24,7 +24,8 @@ struct RunOptions {
     bool compare_with_exact = true;
     bool report = false; ///< record what a report needs
     Progress progress;
-    Notify notify; ///< takes what an outside device has to say
+    Notify notify;              ///< takes what an outside device has to say
+    std::function<void()> poll; ///< called within long rows too; to cancel, throw
 };
 
 /// All that a run gave, apart from its readings.

@@ -9,6 +9,7 @@
 #include "frontend/support/limits.hpp"
 #include "frontend/support/text.hpp"
 #include "nef/host/matrix.hpp"
+#include "tools/driver/polled_device.hpp"
 
 namespace sspmap::driver {
 namespace {
@@ -21,8 +22,8 @@ std::string checksum(std::string_view bytes) {
 
 } // namespace
 
-Simulator::Simulator(Program program, Level level, int threads)
-    : program_(std::move(program)), level_(level), threads_(threads) {
+Simulator::Simulator(Program program, Level level, int threads, std::function<void()> poll)
+    : program_(std::move(program)), level_(level), threads_(threads), poll_(std::move(poll)) {
     if (threads < 0) {
         throw UserError({}, "the number of threads is negative", "0 takes as many as help");
     }
@@ -34,7 +35,7 @@ Simulator::Simulator(Program program, nef::Device& device) : program_(std::move(
 }
 
 void Simulator::reset() {
-    if (device_ != own_device_.get()) {
+    if (device_ != nullptr && !own_device_) {
         throw std::logic_error("an outside device cannot be reset");
     }
     machine_.reset();
@@ -47,6 +48,10 @@ void Simulator::reset() {
         own_device_ = std::move(chip);
     }
     device_ = own_device_.get();
+    if (poll_ && device_ != nullptr) {
+        polled_device_ = std::make_unique<PolledDevice>(*own_device_, poll_);
+        device_ = polled_device_.get();
+    }
     data_rows_ = 0;
     start_machine();
 }

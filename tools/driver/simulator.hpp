@@ -29,8 +29,10 @@ public:
         virtual void after_readings(const Readings& readings) = 0;
     };
 
-    /// `threads` 0 takes as many as help. The results do not depend on it.
-    explicit Simulator(Program program, Level level = Level::Chip, int threads = 0);
+    /// `threads` 0 takes as many as help. The results do not depend on it. `poll` is called every
+    /// thousand steps or so, even within a row. If it throws, the simulator is of no use until it is reset.
+    explicit Simulator(Program program, Level level = Level::Chip, int threads = 0,
+                       std::function<void()> poll = {});
     /// The chip level on a device that outlives the simulator, such as a recording.
     Simulator(Program program, nef::Device& device);
 
@@ -91,7 +93,9 @@ private:
     Program program_;
     Level level_ = Level::Chip;
     int threads_ = 0;
+    std::function<void()> poll_;
     std::unique_ptr<nef::Device> own_device_;
+    std::unique_ptr<nef::Device> polled_device_;
     nef::Device* device_ = nullptr;
     emulator::Chip* chip_ = nullptr;
     std::unique_ptr<frontend::Machine> machine_;

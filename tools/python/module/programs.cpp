@@ -105,6 +105,7 @@ py::tuple run(const Program& program, const Job& job, const OptionalPath& out, c
               const py::kwargs& given) {
     RunOptions options = make_options(given);
     options.progress = interruptible(progress);
+    options.poll = [answer_signals = interruptible()] { answer_signals(0, 1); };
     ReadingStack stack(program.graph());
     const frontend::ReadingSink sink = [&stack](const driver::Readings& readings) { stack.add(readings); };
     RunResult result = [&] {
