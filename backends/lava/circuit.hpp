@@ -19,7 +19,6 @@ struct Parameters {
     std::int32_t threshold = 0;
     std::int32_t shift = 0;
 
-    [[nodiscard]] bool on_host() const { return kind <= SourceKind::HostGraded; }
     [[nodiscard]] bool graded() const { return kind != SourceKind::HostSpike && kind != SourceKind::Lif; }
     auto operator<=>(const Parameters&) const = default;
 };

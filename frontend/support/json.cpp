@@ -104,6 +104,10 @@ bool JsonValue::is_string() const {
     return std::holds_alternative<String>(document_->nodes[index_].value);
 }
 
+bool JsonValue::is_null() const {
+    return std::holds_alternative<std::nullptr_t>(document_->nodes[index_].value);
+}
+
 bool JsonValue::is_number() const {
     const auto& value = document_->nodes[index_].value;
     return std::holds_alternative<double>(value) || std::holds_alternative<std::int64_t>(value);

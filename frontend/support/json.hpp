@@ -29,6 +29,7 @@ public:
     [[nodiscard]] bool is_array() const;
     [[nodiscard]] bool is_string() const;
     [[nodiscard]] bool is_number() const;
+    [[nodiscard]] bool is_null() const;
 
     [[nodiscard]] const std::string& string() const;
     [[nodiscard]] double number() const;

@@ -71,16 +71,6 @@ struct NpyArray {
 /// What comes before the values of a plain row-major array.
 [[nodiscard]] std::string format_npy_header(const NpyType& type, std::span<const std::size_t> shape);
 
-/// A whole file. An empty shape means one axis.
-template <typename T>
-[[nodiscard]] std::string format_npy(std::span<const T> values, std::vector<std::size_t> shape = {}) {
-    if (shape.empty()) {
-        shape = {values.size()};
-    }
-    return format_npy_header(npy_type<T>, shape)
-        .append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-}
-
 /// Refuses anything but a plain row-major array of `type`.
 void require_plain(const NpyHeader& header, const NpyType& type, const std::string& file);
 

@@ -10,7 +10,9 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string_view bytes = fuzz::as_text(data, size);
     fuzz::accepted([&] {
         const NpyArray array = parse_npy(bytes, "a.npy");
-        const std::string written = format_npy<double>(array.values, array.shape);
+        const std::string written = format_npy_header(npy_type<double>, array.shape)
+                                        .append(reinterpret_cast<const char*>(array.values.data()),
+                                                array.values.size() * sizeof(double));
         const auto again = parse_npy_as<double>(written, "b.npy");
         fuzz::require(
             std::ranges::equal(std::as_bytes(std::span(again)), std::as_bytes(std::span(array.values))),

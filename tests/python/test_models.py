@@ -64,6 +64,7 @@ def test_every_operator_of_the_format_can_be_built():
         "place": sm.decode(sm.integrate(speed, X, start=5)),
         "match": sm.similarity(sm.encode(speed, Y), sm.constant(Y, 0.5)),
         "recall": sm.decode(sm.associate(kind.input(), X.input(), kind.at("a"), rate=1), X),
+        "scores": sm.transform(speed, 1, numbers=2),
         "algebra": sm.bundle([sm.unbind(sm.bind(X.input(), Y.input()), Y.input()), sm.vector("v")], [1, 2]),
     }
     model = sm.Model(outputs, dimensions=401)
@@ -91,6 +92,10 @@ def test_a_correction_may_depend_on_the_position_it_corrects():
     position.correct(X.at(6) + 0.1 * position, gain=5)
     simulator = sm.compile(sm.Model({"at": sm.decode(position)}), level="exact").simulator()
     assert simulator.step({"speed": 0.0}, seconds=3)["at"][-1, 0] == pytest.approx(6, abs=0.05)
+
+
+def test_a_null_in_a_model_file_is_none():
+    assert sm.Model.from_json('{"sspmap": 1, "seed": null}').to_dict() == {"sspmap": 1, "seed": None}
 
 
 def test_a_saved_model_loads_as_it_was(tmp_path):

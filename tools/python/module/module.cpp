@@ -69,6 +69,9 @@ py::object to_python(const JsonValue& value) { // NOLINT(misc-no-recursion): the
         const bool whole = number == std::floor(number) && std::abs(number) < static_cast<double>(most);
         return whole ? py::cast(value.integer(-most, most)) : py::cast(number);
     }
+    if (value.is_null()) {
+        return py::none();
+    }
     return value.is_string() ? py::cast(value.string()) : py::cast(value.boolean());
 }
 
