@@ -1,6 +1,6 @@
 """Applications built on the public operators. `python -m sspmap.apps` runs each as a command."""
 
-from .acquisition import Cost
+from .ascent import Cost
 from .optimiser import Optimizer, Trials, maximize
 from .planning import Plan, plan
 from .scene import Scene

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from .._common import Array, Target, refusal
-from .acquisition import Acquisition, Cost
+from .ascent import Ascent, Cost
+from .box import searched_axes
+from .codes import Code, point_codes
 from .search import Search
-from .surrogate import Code, PointCode
 from .variables import Bounds, Point, Variables
 
 EXPLORATION = 2.0
@@ -59,9 +60,9 @@ class Optimizer:
             raise refusal(problem, "ask for at least one initial point, and make none of them negative")
         self._variables = Variables(bounds)
         self._random = np.random.default_rng(seed)
-        code = code or PointCode(self._variables.axes, self._random)
-        self._chip = Acquisition(target)
-        self._search = Search(self._variables, code, self._chip, exploration, self._random)
+        codes = [code] if code else point_codes(self._variables.axes, self._random)
+        self._chip = Ascent(target, searched_axes(self._variables))
+        self._search = Search(self._variables, codes, self._chip, exploration, self._random)
         self._initial = initial
         self._design = list(self._variables.spread(initial, self._random))
         self._x: list[Point] = []

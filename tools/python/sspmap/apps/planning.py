@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ import numpy as np
 
 from .._common import Array, Target
 from .._core import RunWarning
+from .codes import phasors
 from .optimiser import Trials, maximize
 from .scene import Scene
-from .surrogate import phasors
 
 _COEFFICIENTS = 128
 _TIME_SCALE = 0.5
@@ -21,23 +22,26 @@ _TIME_SCALE = 0.5
 
 
 class TrajectoryCode:
-    """The sum over agents a and waypoints j of agent(a) * time(j) * place(x), where * binds.
+    """The sum over agents a and waypoints j of agent(a) * time(j) * (place(x) + leg * place(step)).
 
-    Its kernel adds those of the waypoints, so each trial tells something of every path that shares one.
+    Here * binds, and a step goes to the next waypoint. The kernel adds those of the waypoints and legs, so
+    each trial tells something of every path that shares one.
     """
 
     def __init__(self, agents: int, waypoints: int, seed: int, coefficients: int = _COEFFICIENTS) -> None:
         random = np.random.default_rng([seed, agents, waypoints])
         symbols = random.uniform(-np.pi, np.pi, (agents, 1, coefficients))
         times = np.outer(np.arange(waypoints) / _TIME_SCALE, random.standard_normal(coefficients))
+        leg = random.uniform(-np.pi, np.pi, coefficients)
         # Binding adds phases.
-        self._roles = (symbols + times).reshape(-1, coefficients)
-        self._phases = random.standard_normal((3, coefficients))
+        self._roles = (symbols + np.vstack([times, times[:-1] + leg])).astype(np.float32)
+        self._phases = random.standard_normal((3, coefficients), dtype=np.float32)
 
     def __call__(self, paths: Array) -> Array:
-        places = paths.reshape(-1, len(self._roles), 3)
-        bundle: Array = phasors(places @ self._phases + self._roles).sum(axis=1) / np.sqrt(len(self._roles))
-        return bundle
+        places = paths.reshape(len(paths), len(self._roles), -1, 3)
+        terms = np.concatenate([places, np.diff(places, axis=2)], axis=2, dtype=np.float32)
+        bundle: Array = phasors(terms @ self._phases + self._roles).sum(axis=(1, 2))
+        return bundle / math.sqrt(terms.shape[1] * terms.shape[2])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,200 +1,204 @@
 """Chooses where in the unit cube to sample next.
 
-A window closes in on one peak, with a model of its own that is rescaled as it shrinks, so the chip's noise
-sets no floor. Some turns search the whole domain instead, and a finished window moves to another peak.
+Most turns search a window round one peak. Some search the whole domain instead, and a window that has
+finished its peak leaps to another. Either way the chip climbs the acquisition, and gives the places.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._common import Array
-from .acquisition import ANCHORS, PLACES, Acquisition
-from .surrogate import Code, Surrogate
+from .ascent import Ascent
+from .box import whole_domain
+from .codes import Code
+from .surrogate import Surrogate
 from .variables import Variables
+from .window import WIDEST, Window
 
 _MOST_FITTED = 128
-"""Past this many samples the domain's model keeps its length scale, and takes only rank-one updates."""
-_MOST_NEIGHBOURS = 64
-_DOMAIN_SCALES = np.array([0.1, 0.15, 0.22, 0.33, 0.5, 0.75])
-_WINDOW_SCALES = np.array([0.7, 1.5, 3.0])
-_LONGEST_REACH = 2.5
-"""In length scales. A longer line would wiggle more than its series can."""
+"""Past this many samples the domain's model keeps its kernel, and takes only rank-one updates."""
+_LENGTH_SCALES = np.array([0.1, 0.15, 0.22, 0.33, 0.5, 0.75, 1.1, 2])
+_WINDOW_GAINED = 2
+"""A window is there to exploit, so it starts as if it had explored this much."""
 _PROMISE = 0.3
-"""A leap must score this share of what the best sample does. An average sample scores 0."""
+"""A leap must score this share of what the best peak does. A usual sample scores 0."""
+_TIE = 2e-3
+"""Of the median gap below the best value."""
+_LONGEST_WAIT = 8
 
-# Half-widths, as shares of each range.
-_WIDEST = 0.2
-_PEAK = 0.2
+# Distances, as shares of each range.
+_PEAK = 0.15
 _CLUSTER = 0.04
+_DISTINCT = 0.01
+_AFTER_LEAP = 0.05
 _LESSER_PEAK_DONE = 0.015
 _BEST_PEAK_DONE = 0.004
-_NARROWEST = 1e-7
 
 
 class Search:
-    """Its time for each sample does not grow, except for one scan for the window's neighbours."""
+    """Its time for each sample does not grow, except for a few scans of the samples' places."""
 
     def __init__(
         self,
         variables: Variables,
-        code: Code,
-        chip: Acquisition,
+        codes: Sequence[Code],
+        chip: Ascent,
         exploration: float,
         random: np.random.Generator,
     ) -> None:
-        self._variables, self._code, self._chip = variables, code, chip
+        self._variables, self._codes, self._chip = variables, codes, chip
         self._exploration, self._random = exploration, random
-        self._directions = _directions(variables.numbers, random)
-        self._places, self._values = np.empty((64, variables.axes)), np.empty(64)
-        self.count = 0
-        self._best = self._centre = self._turn = self._fitted = 0
+        self._places, self._values = np.empty((0, variables.axes)), np.empty(0)
+        self._first_values = self._values
+        self._best = self._fitted = self._wait = self._misses = 0
         self._domain: Surrogate | None = None
         self._gained = 0.0
-        self._radius = _WIDEST
+        self._window = Window(variables, 0, WIDEST)
         self._peaks: list[int] = []
+        self._leaps = 0.0
         self._move: Literal["window", "leap"] | None = None
 
+    @property
+    def count(self) -> int:
+        return len(self._values)
+
     def worst(self) -> float:
-        return float(self._values[: self.count].min())
+        return float(self._values.min())
 
     def propose(self) -> Array:
-        self._turn += 1
-        numbers = self._variables.numbers
+        if not self._first_values.size:
+            self._first_values = self._values
+            self._window = Window(self._variables, self._best, WIDEST)
         self._move = None
-        if self._has_finished_peak() and (leap := self._search_domain(self._peaks)) is not None:
+        if self._wants_leap() and (place := self._search_domain(self._peaks)) is not None:
             self._move = "leap"
-            return leap
-        # The more axes, the less a search of the whole domain finds.
-        wide = numbers == 0 or self._turn % max(numbers, 2) == 1
-        if wide and (place := self._search_domain([])) is not None:
+            return place
+        if self._is_domains_turn() and (place := self._search_domain([])) is not None:
             return place
         self._move = "window"
         return self._search_window()
 
     def learn(self, place: Array, value: float) -> None:
-        new = self.count
-        if new == len(self._values):
-            self._places, self._values = np.tile(self._places, (2, 1)), np.tile(self._values, 2)
-        self._places[new], self._values[new] = place, value
-        self.count += 1
-        if self._domain is not None:
-            self._domain.add(place[None], self._values[new : new + 1])
-
+        if self._domain is not None and not _within(place[None], self._places, _DISTINCT)[0]:
+            self._domain.add(place, value)
+        new, window = self.count, self._window
+        self._places, self._values = np.vstack([self._places, place]), np.append(self._values, value)
         record = value > self._values[self._best]
         self._best = new if record else self._best
-        if self._move == "leap":
-            self._centre, self._radius = new, _WIDEST / 4
-        elif record or (self._move == "window" and value > self._values[self._centre]):
-            step = np.abs(place - self._places[self._centre]).max()
-            self._centre, self._radius = new, min(max(self._radius, 2 * step), _WIDEST)
+
+        if self._move == "window" and value > self._values[window.centre]:
+            window.advance(new, self._places)
         elif self._move == "window":
-            self._radius *= 0.5 ** (1 / self._variables.numbers)
-            # Under noise the window can shut on a lucky value, so it opens again.
-            self._radius = self._radius if self._radius > _NARROWEST else _BEST_PEAK_DONE
+            window.shrink()
+        elif self._move == "leap" and value < np.quantile(self._first_values, 0.3):
+            self._peaks.append(new)  # not worth a climb, nor a second visit
+            self._leaps += 0.5
+        elif self._move == "leap":
+            self._go(new, _AFTER_LEAP)
+        elif record:
+            step = np.abs(place - self._places[window.centre]).max()
+            self._go(new, min(max(window.radius, step), WIDEST / 2))
+            self._misses = 0
         self._move = None
 
-    def _has_finished_peak(self) -> bool:
-        """Whether to leap to another peak. If the leaps are used up, the window goes back to the best."""
-        at_best = self._centre == self._best
-        known = not at_best and self._near(self._places[self._centre][None], self._peaks, _PEAK / 2)[0]
-        if self._radius > (_BEST_PEAK_DONE if at_best else _LESSER_PEAK_DONE) and not known:
+    def _go(self, sample: int, radius: float) -> None:
+        if self._apart(sample, self._window.centre):
+            self._window = Window(self._variables, sample, radius)
+        self._window.centre, self._window.radius = sample, radius
+
+    def _apart(self, first: int, second: int) -> bool:
+        return bool(np.abs(self._places[first] - self._places[second]).max() > _PEAK)
+
+    def _is_domains_turn(self) -> bool:
+        """Turns that set no record come less and less often, though less so the more there is to explore."""
+        self._wait -= 1
+        if self._wait > 0 and self._variables.numbers:
+            return False
+        backing_off = min(2 * self._misses // self._variables.axes, _LONGEST_WAIT)
+        self._wait, self._misses = max(self._variables.numbers**2 // 8, 2) + backing_off, self._misses + 1
+        return True
+
+    def _wants_leap(self) -> bool:
+        """A window that has finished its peak goes back to the best, unless a leap takes it elsewhere."""
+        peak, at_best = self._window.centre, self._window.centre == self._best
+        known = not at_best and _within(self._places[[peak]], self._places[self._peaks], _PEAK / 2)[0]
+        if self._window.radius > (_BEST_PEAK_DONE if at_best else _LESSER_PEAK_DONE) and not known:
             return False
         # Each doubling of the samples earns one more leap.
-        if len(self._peaks) < math.log2(self.count) - 3:
-            self._peaks.append(self._centre)
-            self._centre, self._radius = self._best, _BEST_PEAK_DONE
-            return True
-        if not at_best:
-            self._centre, self._radius = self._best, _BEST_PEAK_DONE
-        return False
+        leaps = self._leaps < math.log2(self.count) - 3 and not self._ties_with_another(peak)
+        if leaps or not at_best:
+            self._peaks.append(peak)
+            self._go(self._best, _BEST_PEAK_DONE)
+        self._leaps += leaps
+        return leaps
 
-    def _near(self, places: Array, samples: list[int], distance: float) -> NDArray[np.bool_]:
-        gaps = np.abs(places[:, None] - self._places[samples]).max(axis=2)
-        return np.asarray((gaps < distance).any(axis=1))
+    def _ties_with_another(self, peak: int) -> bool:
+        """Two separate peaks of the best height suggest that there is none higher."""
+        best = self._values[self._best]
+        least = best - _TIE * (best - np.median(self._first_values))
+        highest = [sample for sample in (*self._peaks, peak) if self._values[sample] > least]
+        return any(self._apart(sample, self._best) for sample in highest)
 
     def _domain_model(self) -> Surrogate:
-        if self._domain is None or 1.25 * self._fitted <= min(self.count, _MOST_FITTED):
-            places, values = self._places[: self.count], self._values[: self.count]
-            apart = _spread_out(places, values)
-            scales = _DOMAIN_SCALES * math.sqrt(max(self._variables.count / 2, 1))
-            self._domain = Surrogate(self._code, places[apart], values[apart], scales)
-            self._domain.add(places[~apart], values[~apart])
+        if self._domain is None or self._fitted < min(self.count, _MOST_FITTED):
+            distinct = _spread_out(self._places, self._values, _DISTINCT)
+            places, values = self._places[distinct], self._values[distinct]
+            # Whole clusters would pass for the function's usual behaviour.
+            usual = values[_spread_out(places, values, _CLUSTER)]
+            halves = max(self._variables.count / 2, 1)
+            scales = _LENGTH_SCALES * math.sqrt(halves)
+            self._domain = Surrogate(self._codes, scales, places, values, usual, max(2 / halves, 1))
             self._fitted = self.count
         return self._domain
 
     def _search_domain(self, avoid: list[int]) -> Array | None:
         """The best place away from some peaks and from the best sample, if it is worth a trial."""
-        model, best, variables = self._domain_model(), self._places[self._best], self._variables
-        starts = list(variables.spread(6 if avoid else 2, self._random))
-        if variables.axes > variables.numbers:
-            starts += [variables.with_another_choice(best, self._random) for _ in range(2)]
-        box = np.array([np.zeros_like(best), np.ones_like(best)])
-        reach = min(_LONGEST_REACH * model.length_scale, 1)
-        peaks = [self._line(model, start, box, reach, avoid) for start in starts]
-        score, place = max(peaks, key=lambda peak: peak[0])
-        if variables.numbers:
-            for share in (1, 0.4, 0.2, 0.1):
-                score, place = self._line(model, place, box, share * reach, avoid)
-            rival = self._line(model, best, box, 0, [])[0] * (_PROMISE if avoid else 1)
-            if score <= rival or np.abs(place - best).max() < max(self._radius, _CLUSTER):
+        model, best, code = self._domain_model(), self._places[self._best], self._chip.code
+        box = whole_domain(self._variables, best, self._random)
+        starts = box.starts(best, code.axes, 8 if avoid or code.axes > 2 else 4, self._random)
+        points, scores = self._chip.climb(*model.within(box, code), self._exploration, self._gained, starts)
+        places = box.places(points)
+        if self._variables.numbers:
+            spent = _within(places, best[None], max(self._window.radius, _CLUSTER))
+            if avoid:
+                spent |= _within(places, self._places[avoid], _PEAK)
+                least = model.usual_score + _PROMISE * (scores[0] - model.usual_score)
+            else:
+                stayed = _within(places[:1], best[None], _PEAK)[0]
+                least = scores[0] + 0.8 / max(self._variables.axes, 2) ** 2 if stayed else -math.inf
+            scores[spent] = -math.inf
+            if scores.max() <= least:
                 return None
-        self._gained += model.predict(place[None])[1][0]
+        place: Array = places[scores.argmax()]
+        self._gained += model.variance_at(place)
         return place
 
     def _search_window(self) -> Array:
-        place: Array = self._places[self._centre]
-        numbers = self._variables.numbers
-        distances = np.linalg.norm(self._places[: self.count] - place, axis=1)
-        count = min(self.count, 6 + 4 * numbers, _MOST_NEIGHBOURS)
-        near = np.argpartition(distances, count - 1)[:count]
-        scales = _WINDOW_SCALES * max(distances[near].max(), self._radius)
-        model = Surrogate(self._code, self._places[near], self._values[near], scales)
-        box = np.clip([place - self._radius, place + self._radius], 0, 1)
-        for _ in range(min(numbers + 1, 8)):
-            _, place = self._line(model, place, box, _LONGEST_REACH * model.length_scale, [])
+        window, code = self._window, self._chip.code
+        box = window.box(self._places, self._random)
+        mean, covariance = window.model(self._codes, self._places, self._values).within(box, code)
+        start = box.starts(self._places[window.centre], code.axes, 0, self._random)
+        gained = _WINDOW_GAINED + self._gained
+        points, _ = self._chip.climb(mean, covariance, self._exploration, gained, start)
+        window.follow(box.in_domain(code.hessian(mean), self._variables.numbers))
+        place: Array = box.places(points)[0]
         return place
 
-    def _line(
-        self, model: Surrogate, through: Array, box: Array, reach: float, avoid: list[int]
-    ) -> tuple[float, Array]:
-        """The chip's best score and place on the next line through a place, within a box and a distance."""
-        moving, direction = next(self._directions)
-        ends = (box[:, moving] - through[moving]) / direction
-        back, ahead = ends.min(axis=0).max(initial=-reach), ends.max(axis=0).min(initial=reach)
-        heading = np.zeros_like(through)
-        heading[moving] = direction
-        middle, half = through + heading * (ahead + back) / 2, heading * (ahead - back) / 2
-        mean, variance = model.predict(middle + ANCHORS[:, None] * half)
-        scores = self._chip.along(mean, variance, self._exploration, self._gained)
-        places = np.clip(middle + PLACES[:, None] * half, 0, 1)
-        if avoid:
-            scores[self._near(places, avoid, _PEAK)] = -math.inf
-        cell = scores.argmax()
-        return scores[cell], places[cell]
+
+def _within(places: Array, others: Array, distance: float) -> NDArray[np.bool_]:
+    return np.asarray((np.abs(places[:, None] - others).max(axis=2) < distance).any(axis=1))
 
 
-def _spread_out(places: Array, values: Array) -> NDArray[np.bool_]:
-    """Marks the best place of each cluster. Whole clusters would pass for the function's usual behaviour."""
-    kept = np.zeros(len(values), dtype=bool)
-    for index in np.argsort(-values)[:: math.ceil(len(values) / (2 * _MOST_FITTED))]:
-        kept[index] = np.all(np.abs(places[kept] - places[index]).max(axis=1) > _CLUSTER)
+def _spread_out(places: Array, values: Array, distance: float) -> list[int]:
+    """The best sample of each cluster, and no more of them than a kernel can be fitted to."""
+    order, kept = np.argsort(-values)[:: math.ceil(len(values) / (2 * _MOST_FITTED))], []
+    while len(order):
+        kept.append(order[0])
+        order = order[~_within(places[order], places[order[:1]], distance)]
     return kept
-
-
-def _directions(axes: int, random: np.random.Generator) -> Iterator[tuple[NDArray[np.int64], Array]]:
-    """The axes that each line moves along, and its direction. Successive lines are at right angles."""
-    while True:
-        moving = random.permutation(axes)[:3]
-        # Lines along one axis can follow the domain's faces.
-        if axes < 2 or random.random() < 0.3:
-            yield moving[:1], np.ones(min(axes, 1))
-            yield from ((axis[None], np.ones(1)) for axis in moving[1:])
-        else:
-            turn, _ = np.linalg.qr(random.standard_normal((len(moving), len(moving))))
-            yield from ((moving, direction) for direction in turn)

@@ -10,7 +10,9 @@ from .._common import Target
 from .output import try_folder
 
 
-def parse(parser: argparse.ArgumentParser, argv: list[str], budget: int, files: list[str]) -> argparse.Namespace:
+def parse(
+    parser: argparse.ArgumentParser, argv: list[str], budget: int, files: list[str]
+) -> argparse.Namespace:
     add = parser.add_argument
     add("--budget", type=int, default=budget, metavar="N", help=f"evaluations ({budget})")
     add("--target", choices=get_args(Target), default="loihi2")

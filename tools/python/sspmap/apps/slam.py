@@ -12,7 +12,7 @@ from typing import get_args
 import numpy as np
 
 from .._common import Array, Level, Target
-from .output import save_files, table_text
+from .output import save_files, table_text, try_folder
 from .slam_map import Slam
 from .slam_picture import picture, printable
 from .slam_rows import read_signal
@@ -88,6 +88,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     inputs = {file.resolve() for file in (options.odometry, options.sightings, options.path) if file}
     if options.out and inputs & {(options.out / name).resolve() for name in FILES}:
         parser.error("-o would overwrite an input")
+    if options.out:
+        try_folder(options.out, FILES)
     return options
 
 

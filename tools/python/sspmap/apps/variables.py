@@ -43,26 +43,26 @@ class Variables:
             if isinstance(bound, Choice):
                 start, self.axes = self.axes, self.axes + len(bound.options)
                 self._choices.append((index, list(bound.options), slice(start, self.axes)))
+        self.choices = len(self._choices)
         if not 0 < self.axes <= MOST_AXES:
             raise refusal(f"the bounds hold {self.axes} numbers and options", f"give 1 to {MOST_AXES}")
 
     def spread(self, count: int, random: np.random.Generator) -> Array:
         """A Latin hypercube of places."""
-        strata = random.permuted(np.tile(np.arange(count), (self.count, 1)), axis=1)
-        shares = (strata + random.random(strata.shape)) / count
+        shares = latin_hypercube(count, self.count, random).T
         places = np.zeros((count, self.axes))
         places[:, : self.numbers] = shares[self._numeric].T
         for index, options, axes in self._choices:
             places[np.arange(count), axes.start + (shares[index] * len(options)).astype(int)] = _CORNER
         return places
 
-    def with_another_choice(self, place: Array, random: np.random.Generator) -> Array:
-        """The place with one categorical variable drawn afresh, if there is any."""
-        place = place.copy()
-        if self._choices:
-            _, options, axes = self._choices[random.integers(len(self._choices))]
-            place[axes] = _CORNER * (np.arange(len(options)) == random.integers(len(options)))
-        return place
+    def swaps(self, place: Array, count: int, random: np.random.Generator) -> Array:
+        """Steps from a place, each of which changes another categorical variable to a random other option."""
+        steps = np.zeros((count, self.axes))
+        for step, choice in zip(steps, random.permutation(self.choices), strict=False):
+            _, options, axes = self._choices[choice]
+            step[axes] = np.roll(place[axes], random.integers(1, max(len(options), 2))) - place[axes]
+        return steps
 
     def point_at(self, place: Array) -> Point:
         point = np.empty(self.count, dtype=object if self._choices else float)
@@ -87,6 +87,12 @@ class Variables:
         except (TypeError, ValueError) as error:
             raise refusal(f"the point {point} does not fit the bounds: {error}", hint) from None
         return place
+
+
+def latin_hypercube(count: int, axes: int, random: np.random.Generator) -> Array:
+    """Points of the unit cube, with one in each of `count` slices of every axis."""
+    strata = random.permuted(np.tile(np.arange(count), (axes, 1)), axis=1)
+    return np.asarray((strata + random.random(strata.shape)).T / max(count, 1))
 
 
 def _parse(bound: Any, index: int) -> tuple[float, float] | Choice:

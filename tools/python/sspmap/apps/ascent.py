@@ -1,0 +1,102 @@
+"""The circuit that climbs the acquisition, within the cube from -1 to 1.
+
+An integrator holds a point, whose SSP is psi. The posterior's mean is m . psi and its variance psi . C psi,
+with m and C in weights that the host rewrites. The acquisition m . psi + exploration * root, where
+root = sqrt(variance + gained), rises fastest toward the vector root * m + exploration * C psi. That vector
+is the integrator's correction.
+"""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._common import Array, Target
+from ..model import Model
+from ..nodes import Space
+from ..operators import function, integrate, transform, value
+from ..phases import Phases
+from ..program import Program, compile
+from .chip_code import MARGIN, chip_code
+from .loading import TOP_SPEED, load, pull, variance_gain
+
+_JUMP_S = 0.064
+_CLIMB_S = 0.25
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What the chip spent. Time and energy are modelled, and leave out the rewriting of weights."""
+
+    target: Target
+    neurons: int
+    cores: int
+    climbs: int
+    weights_written: int
+    chip_seconds: float
+    energy_joules: float
+
+    def __str__(self) -> str:
+        size = f"{self.target}: {self.neurons:,} neurons on {self.cores} core{'s' * (self.cores != 1)}"
+        spent = f"{self.climbs:,} climbs in {self.chip_seconds:.3g} s, for {self.energy_joules:.3g} J"
+        each = f", or {1e3 * self.chip_seconds / self.climbs:.3g} ms a climb" if self.climbs else ""
+        return f"{size}; {spent}{each} (modelled)"
+
+
+@functools.cache
+def circuit(target: Target, axes: int) -> Program:
+    code = chip_code(axes)
+    # With phases given, the length scale only sets the top speed that goes with a gain.
+    scale = pull(code) * code.size / TOP_SPEED
+    spaces = tuple(Space(f"u{axis}", (-1, 1), scale) for axis in range(axes))
+    bounds = [1, *code.bounds]
+    jump = value([space.name for space in spaces], (-2.4 / _JUMP_S, 2.4 / _JUMP_S))
+    here = integrate(jump, spaces)
+    spread = transform(here, bounds).named("spread")
+    variance = function(spread @ here, f"max(min({variance_gain(code)} * x0, 1), -1)")
+    root = function(transform([here, variance], 1, numbers=1).named("square"), "sqrt(max(x0, 0))")
+    here.correct(transform(root, bounds).named("mean") + spread, gain=TOP_SPEED / (2 * scale))
+    outputs = {
+        "place": function(here, [f"x{axis}" for axis in range(axes)]),
+        "score": transform([here, root], 1, numbers=1),
+    }
+    phases = Phases(scale * code.frequencies, spaces)
+    return compile(Model(outputs, phases=phases), target=target)
+
+
+class Ascent:
+    """Climbs mean + exploration (sqrt(variance + gained) - sqrt(gained)) on a chip that keeps running."""
+
+    def __init__(self, target: Target, axes: int) -> None:
+        self.code = chip_code(axes)
+        self._program = circuit(target, axes)
+        self._simulator = self._program.simulator(threads=1)
+        self._columns = [f"u{axis}" for axis in range(axes)]
+        self._place = np.zeros(axes)
+        self._climbs = self._weights_written = 0
+
+    def climb(
+        self, mean: Array, covariance: Array, exploration: float, gained: float, starts: Array
+    ) -> tuple[Array, Array]:
+        """Takes a posterior over the chip's code, and gives the place and the score reached from each start."""
+        loaded = load(self.code, mean, covariance, exploration, gained)
+        for name, matrix in loaded.matrices.items():
+            self._simulator.set_matrix(name, matrix)
+            self._weights_written += 2 * matrix.size
+        places, scores = zip(*map(self._climb_from, starts), strict=True)
+        return np.array(places), loaded.score_offset + loaded.score_unit * np.array(scores)
+
+    def _climb_from(self, start: Array) -> tuple[Array, float]:
+        for velocity, seconds in (((start - self._place) / _JUMP_S, _JUMP_S), (0 * start, _CLIMB_S)):
+            self._simulator.step(dict(zip(self._columns, velocity, strict=True)), seconds)
+        reading = self._simulator.flush()
+        self._place = np.clip(reading["place"][-1], -MARGIN, MARGIN)
+        self._climbs += 1
+        return np.clip(self._place, -1, 1), reading["score"][-1, 0]
+
+    def cost(self) -> Cost:
+        program, usage = self._program, self._simulator.usage()
+        counts = program.neurons, program.cores, self._climbs, self._weights_written
+        return Cost(program.target, *counts, usage.chip_seconds, usage.energy_joules)
