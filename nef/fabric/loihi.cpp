@@ -205,7 +205,9 @@ LoihiFabric::Loop LoihiFabric::loop_for(const unit::Flow& flow, int levels) cons
     // The loop's echo must be over before the state has changed much. With few neurons, coarse steps in the
     // state are the greater harm, and more taps make them finer.
     const bool few = flow.neurons > 0 && levels <= 8;
-    const double longest = (few ? 2.4 : 1.2) / std::max(per_step(flow, flow.stiffness), 1e-9);
+    // New charge queues until it has spread over the taps, so a fast flow with many would overflow.
+    const double pace = std::max({flow.stiffness, flow.per_row ? 0 : flow.speed, 1e-9});
+    const double longest = (few ? 2.4 : 1.2) / per_step(flow, pace);
     const int taps = static_cast<int>(std::exp2(std::clamp(std::floor(std::log2(longest)), 1.0, 5.0)));
     const double spikes = levels * (taps + 1) / 2.0 / flow.reach;
     // One spike from the gate should be worth no more than half of one in the loop.

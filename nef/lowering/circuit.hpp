@@ -64,8 +64,9 @@ struct Flow {
     bool per_row = false;
     double stiffness = 0; ///< how fast the loop around it acts, in the same unit
     double start = 0;
-    double reach = 1; ///< the largest value that it must hold
-    int neurons = 0;  ///< its share of a count that the user fixed; 0 leaves it to the sizing
+    double reach = 1;       ///< the largest value that it must hold
+    bool corrected = false; ///< its loop pulls it to a point of rest
+    int neurons = 0;        ///< its share of a count that the user fixed; 0 leaves it to the sizing
     auto operator<=>(const Flow&) const = default;
 };
 

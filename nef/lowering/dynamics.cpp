@@ -16,12 +16,14 @@ using frontend::seconds_per_step;
 class State {
 public:
     /// `speed` and `stiffness` are for a step. The speed is a bound; the flow cannot go faster.
-    State(Context& context, double speed, double stiffness, double start, int neurons = 0)
+    State(Context& context, double speed, double stiffness, double start, int neurons = 0,
+          bool corrected = false)
         : owner_(context.builder.owner), limit_width_(std::max(0.07, 3 * speed)),
           flow_{.speed = std::max(speed, 1e-7),
                 .stiffness = stiffness,
                 .start = start,
                 .reach = 1.08 + limit_width_,
+                .corrected = corrected,
                 .neurons = neurons},
           outputs_(context.builder.open_loop(flow_, 2)) {
         if (speed > 0.25 || stiffness > 0.5) {
@@ -186,7 +188,8 @@ Lowered lower_op(Context& context, const frontend::op::Integrate& op) {
             continue;
         }
         const double half = half_width(space.range);
-        const State state(context, speed / half, pull, (op.start[axis] - middle(space.range)) / half);
+        const State state(context, speed / half, pull, (op.start[axis] - middle(space.range)) / half, 0,
+                          op.correction.has_value());
         axes.emplace_back(state);
         positions.push_back(constant(middle(space.range)) + half * state.ahead());
         ranges.push_back(space.range);

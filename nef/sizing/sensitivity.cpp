@@ -115,10 +115,15 @@ void SensitivityTracer::add_to_sum(const Sum& sum, const Sensitivity& added, std
 
 void SensitivityTracer::visit(std::size_t index, bool first_pass) {
     const Unit& unit = circuit_.units[index];
-    const bool is_flow = std::holds_alternative<unit::Flow>(unit.kind);
+    const auto* flow = std::get_if<unit::Flow>(&unit.kind);
+    const bool is_flow = flow != nullptr;
     Sensitivity out;
     for (WireId wire = unit.first_output; wire < unit.first_output + unit.outputs; ++wire) {
         out.add(std::exchange(wires_[wire], {}), is_flow && wire > unit.first_output ? 0 : 1);
+    }
+    if (is_flow && flow->corrected && units_[index].steady > 0) {
+        // Its loop moves the state to cancel an error in it, however high the gain, and so adds no more.
+        return;
     }
     units_[index].add(out, 1);
     out.common = 0;

@@ -8,9 +8,9 @@ import pytest
 import sspmap as sm
 from sspmap.apps import Choice, Optimizer, maximize
 from sspmap.apps.__main__ import main
-from sspmap.apps.acquisition import ANCHORS, PLACES, Acquisition
+from sspmap.apps.ascent import Ascent
+from sspmap.apps.codes import PointCode
 from sspmap.apps.problems import PROBLEMS
-from sspmap.apps.surrogate import PointCode
 
 SQUARE = [(-1, 1), (-1, 1)]
 
@@ -19,18 +19,31 @@ def bowl(x):
     return -((x[0] - 0.3) ** 2) - 2 * (x[1] + 0.4) ** 2
 
 
-@pytest.mark.parametrize(("size", "gained"), [(1, 0), (1e-4, 0.3), (50, 40)])
-def test_the_chip_computes_the_acquisition(any_target, size, gained):
-    def posterior(t):
-        return 7 + size * np.sin(2 * t), size**2 * (0.05 + np.cos(2 * t + 1) ** 2)
+@pytest.mark.parametrize(
+    ("size", "exploration", "gained"), [(1, 0, 1), (1, 2, 0.1), (1e-3, 2, 0.5), (1, 4, 2)]
+)
+def test_the_chip_climbs_to_the_acquisitions_peak(any_target, size, exploration, gained):
+    """The variance peaks away from the mean, so the acquisition's peak depends on both, and on the root."""
+
+    def mean(u):
+        return size * (7 - 0.5 * ((u - [0.5, -0.3]) ** 2).sum(axis=-1))
+
+    def deviation(u):
+        return size * 0.5 * np.exp(-0.5 * ((u - [-0.5, 0.4]) ** 2).sum(axis=-1))
+
+    def acquisition(u):
+        return mean(u) + exploration * (np.sqrt(deviation(u) ** 2 + gained) - np.sqrt(gained))
 
     gained *= size**2
-    chip = Acquisition(any_target)
-    scores = chip.along(*posterior(ANCHORS), 2, gained)
-    mean, variance = posterior(PLACES)
-    exact = mean + 2 * (np.sqrt(variance + gained) - np.sqrt(gained))
-    upper = exact > exact.mean()
-    assert np.sqrt(np.mean((scores - exact)[upper] ** 2)) < 0.08 * np.ptp(exact)
+    chip = Ascent(any_target, 2)
+    weights, spread = (chip.code.fit @ field(chip.code.points) for field in (mean, deviation))
+    starts = np.array([[-0.8, -0.8], [0.8, 0.8], [0.9, -0.9]])
+    places, scores = chip.climb(weights, np.outer(spread, spread), exploration, gained, starts)
+
+    grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 201)] * 2), axis=-1).reshape(-1, 2)
+    exact = acquisition(grid)
+    assert np.linalg.norm(places - grid[exact.argmax()], axis=1).mean() < 0.2
+    assert np.abs(scores - exact.max()).mean() < 0.1 * np.ptp(exact)
     assert chip.cost().energy_joules > 0
 
 
@@ -60,7 +73,18 @@ def test_it_is_ten_times_nearer_the_maximum_than_random_search(any_target):
     assert trials.y.tolist() == [f(x) for x in trials.x]
     draws = np.random.default_rng(0).uniform(*np.transpose(bounds), (11, 40, 2))
     assert maximum - trials.best_y < (maximum - np.median([max(map(f, run)) for run in draws])) / 10
-    assert trials.cost.lines > 30
+    assert trials.cost.climbs > 30
+
+
+def test_a_narrow_curved_valley_is_followed():
+    trials = maximize(lambda x: -100 * (x[1] - x[0] ** 2) ** 2 - (1 - x[0]) ** 2, [(-2, 2), (-1, 3)], 100)
+    assert trials.best_x == pytest.approx([1, 1], abs=0.15)
+
+
+def test_every_variable_moves_when_one_search_cannot_take_them_all():
+    trials = maximize(lambda x: x.sum(), [(0, 1)] * 26, 20)
+    assert np.ptp(trials.x[10:], axis=0).min() > 0
+    assert trials.best_y > trials.y[:10].max() + 3
 
 
 def test_ask_and_tell_repeat_maximize():
@@ -123,6 +147,14 @@ def test_the_command_maximises_a_users_function(tmp_path, capsys):
     assert {row["x1"] for row in rows} == {"plain", "'=1+1"}
     assert len(ElementTree.parse(tmp_path / "trials.svg").findall(".//{*}circle")) == 30
     assert main(["maximize", f"{tmp_path}/mine.py:g", *variables]) == 2
+
+
+def test_a_users_file_in_the_way_is_refused_before_any_evaluation(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text("f = lambda x: 1 / 0\n")
+    (tmp_path / "trials.csv").write_text("mine")
+    assert main(["maximize", f"{tmp_path}/mine.py:f", "--range", "0", "1", "-o", str(tmp_path)]) == 2
+    assert "trials.csv" in capsys.readouterr().err
+    assert (tmp_path / "trials.csv").read_text() == "mine"
 
 
 def test_the_command_keeps_its_trials_when_the_function_fails(tmp_path):

@@ -20,12 +20,15 @@ BALL = {
 }
 
 
-def test_the_kernel_sums_over_pairs_of_waypoints_of_the_same_agent():
+def test_the_kernel_sums_over_pairs_of_waypoints_and_of_legs_of_the_same_agent():
+    def pairs(first, second):
+        times = range(first.shape[1])
+        in_time = np.exp(-0.5 * (np.subtract.outer(times, times) / 0.5) ** 2)
+        return (in_time * np.exp(-0.5 * ((first[:, :, None] - second[:, None]) ** 2).sum(axis=-1))).sum()
+
     paths = np.random.default_rng(0).uniform(-1, 1, (2, 2, 3, 3))
     first, second = TrajectoryCode(2, 3, seed=0, coefficients=20_000)(paths.reshape(2, -1))
-    in_time = np.exp(-0.5 * (np.subtract.outer(range(3), range(3)) / 0.5) ** 2)
-    in_space = np.exp(-0.5 * ((paths[0, :, :, None] - paths[1, :, None]) ** 2).sum(axis=-1))
-    assert first @ second == pytest.approx((in_time * in_space).sum() / 6, abs=0.015)
+    assert first @ second == pytest.approx((pairs(*paths) + pairs(*np.diff(paths, axis=2))) / 10, abs=0.015)
 
 
 def test_a_leg_collides_between_its_waypoints():
@@ -41,18 +44,11 @@ def test_paths_may_cross_but_not_at_the_same_time():
 
 
 @pytest.mark.parametrize(("name", "target"), [("drone", "spinnaker"), ("agents", "loihi")])
-def test_a_plan_improves_on_the_spiking_targets(name, target):
-    scene = SCENES[name]
-    trials = plan(scene, budget=40, target=target, score=scene.score).trials
-    assert trials.best_y > max(trials.y[:10])
-
-
-@pytest.mark.parametrize("name", ["drone", "agents"])
-def test_a_third_of_the_evaluations_beat_random_search(name):
+def test_a_third_of_the_evaluations_beat_random_search(name, target):
     scene = SCENES[name]
     draws = np.random.default_rng(0).uniform(*scene.bounds().T, (5, 300, len(scene.bounds())))
     random_best = np.median([max(scene.score(scene.paths(x)) for x in run) for run in draws])
-    found = plan(scene, budget=100, target="loihi2", score=scene.score)
+    found = plan(scene, budget=100, target=target, score=scene.score)
     assert scene.score(found.paths) == found.trials.best_y > random_best
 
 

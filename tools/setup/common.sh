@@ -50,7 +50,8 @@ configure() {
 
 # run_pytest ARGUMENT...: a file's tests stay on one worker, since they share fixtures.
 run_pytest() {
-    .venvs/test/bin/python -m pytest -q -n "$(job_count)" --dist loadfile "$@"
+    # The tests fill the cores, and NumPy's threads would spin waiting for one.
+    OPENBLAS_NUM_THREADS=1 .venvs/test/bin/python -m pytest -q -n "$(job_count)" --dist loadfile "$@"
 }
 
 # Compiling takes up to about a gigabyte a job.

@@ -3,49 +3,29 @@
 from __future__ import annotations
 
 import argparse
-import math
+import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, get_args
+from unittest import mock
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sspmap.apps import Optimizer, maximize, plan
+from sspmap import Simulator
+from sspmap._common import Target
+from sspmap.apps import Optimizer, Trials, maximize, plan
 from sspmap.apps.optimiser import EXPLORATION
-from sspmap.apps.problems import PROBLEMS, Problem
+from sspmap.apps.problems import PROBLEMS
 from sspmap.apps.scene import SCENES
+from sspmap.apps.slam import Slam, looping_path, simulate
+from sspmap.apps.slam_rows import read_signal
 
 from . import gaussian_process
+from .functions import UNTUNED
 from .gaussian_process import Array
 
-
-def camel(point: Array) -> float:
-    x, y = point
-    return -float((4 - 2.1 * x**2 + x**4 / 3) * x**2 + x * y + (4 * y**2 - 4) * y**2)
-
-
-def rosenbrock(x: Array) -> float:
-    return -float(100 * (x[1] - x[0] ** 2) ** 2 + (1 - x[0]) ** 2)
-
-
-def ackley(x: Array) -> float:
-    return (
-        20 * math.exp(-0.2 * math.sqrt(np.mean(x**2)))
-        + math.exp(np.mean(np.cos(2 * np.pi * x)))
-        - 20
-        - math.e
-    )
-
-
-def styblinski_tang(x: Array) -> float:
-    return -float((x**4 - 16 * x**2 + 5 * x).sum()) / 2
-
-
-UNTUNED = {
-    "six-hump camel": Problem(camel, [(-3, 3), (-2, 2)], 1.0316284535),
-    "rosenbrock": Problem(rosenbrock, [(-2, 2), (-1, 3)], 0),
-    "ackley, 3-D": Problem(ackley, [(-10, 20)] * 3, 0),
-    "styblinski-tang, 4-D": Problem(styblinski_tang, [(-5, 5)] * 4, 4 * 39.1661657038),
-}
+Options = argparse.Namespace
 
 
 def row(name: str, *columns: ArrayLike) -> None:
@@ -58,33 +38,63 @@ def random_best(f: Callable[[Array], float], bounds: ArrayLike, budget: int, see
     return max(map(f, np.random.default_rng([seed, 1]).uniform(low, high, (budget, len(low)))))
 
 
-def regret(seeds: Sequence[int]) -> None:
+@contextlib.contextmanager
+def timing_the_host(samples: int) -> Iterator[None]:
+    """Prints the CPU time for a sample: the emulator's, and the rest, which a board's host would keep."""
+    emulating, start = [], time.process_time()
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            before = time.process_time()
+            result = method(*arguments)
+            emulating.append(time.process_time() - before)
+            return result
+
+        return call
+
+    with mock.patch.multiple(Simulator, step=timed(Simulator.step), flush=timed(Simulator.flush)):
+        yield
+    host = time.process_time() - start - sum(emulating)
+    print(
+        f"  CPU ms a sample: host {1e3 * host / samples:.2g}, emulator {1e3 * sum(emulating) / samples:.2g}"
+    )
+
+
+def cost_row(name: str, runs: list[Trials], *columns: ArrayLike) -> None:
+    """Adds the climbs, the weights written, and the chip's milliseconds and millijoules, for each sample."""
+    costs = [run.cost for run in runs]
+    spent = [(c.climbs, c.weights_written, 1e3 * c.chip_seconds, 1e3 * c.energy_joules) for c in costs]
+    size = f"{name} | {costs[0].neurons} | {costs[0].cores}"
+    row(size, *columns, *np.transpose(spent) / (len(runs[0].y) - 10))
+
+
+def regret(options: Options) -> None:
     print("mean regret over 250: sspmap, the Gaussian process; best regret after 100: those, random search")
     for name, (f, bounds, top) in PROBLEMS.items():
-        runs = [maximize(f, bounds, 250, seed=seed) for seed in seeds]
+        runs = [maximize(f, bounds, 250, seed=seed) for seed in options.seeds]
         ours = top - np.array([run.y for run in runs])
         peers = top - np.array(
             [
                 gaussian_process.maximize(f, np.array(bounds), run.x[:10], 250, EXPLORATION, seed)
-                for seed, run in zip(seeds, runs, strict=True)
+                for seed, run in zip(options.seeds, runs, strict=True)
             ]
         )
-        chance = [top - random_best(f, bounds, 100, seed) for seed in seeds]
+        chance = [top - random_best(f, bounds, 100, seed) for seed in options.seeds]
         row(name, ours.mean(1), peers.mean(1), ours[:, :100].min(1), peers[:, :100].min(1), chance)
 
 
-def untuned(seeds: Sequence[int]) -> None:
+def untuned(options: Options) -> None:
     print("best regret after 100: sspmap, random search")
     for name, (f, bounds, top) in UNTUNED.items():
-        ours = [top - maximize(f, bounds, 100, seed=seed).best_y for seed in seeds]
-        row(name, ours, [top - random_best(f, bounds, 100, seed) for seed in seeds])
+        ours = [top - maximize(f, bounds, 100, seed=seed).best_y for seed in options.seeds]
+        row(name, ours, [top - random_best(f, bounds, 100, seed) for seed in options.seeds])
 
 
-def pace(seeds: Sequence[int]) -> None:
+def pace(options: Options) -> None:
     print("CPU milliseconds a sample on Branin-Hoo, for samples 11 to 100, 101 to 500 and 501 to 1,000")
     f, bounds, _ = PROBLEMS["branin"]
-    clocks = np.zeros((len(seeds), 1000))
-    for clock, seed in zip(clocks, seeds, strict=True):
+    clocks = np.zeros((len(options.seeds), 1000))
+    for clock, seed in zip(clocks, options.seeds, strict=True):
         optimizer = Optimizer(bounds, seed=seed)
         for sample in range(len(clock)):
             x = optimizer.ask()
@@ -93,46 +103,68 @@ def pace(seeds: Sequence[int]) -> None:
     row("branin", *(part.mean(1) for part in np.split(np.diff(clocks), [9, 99, 499], axis=1)[1:]))
 
 
-def targets(seeds: Sequence[int]) -> None:
-    print("Branin-Hoo after 60: best regret, and the chip's milliseconds and millijoules for each search")
+def targets(options: Options) -> None:
+    print("Branin-Hoo after 60: neurons, cores, best regret, and a sample's climbs, weights, ms and mJ")
     f, bounds, top = PROBLEMS["branin"]
-    for target in ("loihi2", "loihi", "spinnaker"):
-        runs = [maximize(f, bounds, 60, target, seed) for seed in seeds]
-        spent = 1e3 / 50 * np.array([(run.cost.chip_seconds, run.cost.energy_joules) for run in runs])
-        size = f"{target} | {runs[0].cost.neurons} | {runs[0].cost.cores}"
-        row(size, [top - run.best_y for run in runs], *spent.T)
+    for target in get_args(Target):
+        with timing_the_host(50 * len(options.seeds)):
+            runs = [maximize(f, bounds, 60, target, seed) for seed in options.seeds]
+        cost_row(target, runs, [top - run.best_y for run in runs])
 
 
-def planning(seeds: Sequence[int]) -> None:
-    print("after 300: sspmap's score and clearance, random search's score, and the evaluations to reach that")
+def planning(options: Options) -> None:
+    print("neurons, cores, score after 100, random search's after 300, evaluations to reach that, and costs")
     for name, scene in SCENES.items():
-        plans = [plan(scene, 300, seed=seed) for seed in seeds]
         score = lambda x, scene=scene: scene.score(scene.paths(x))  # noqa: E731
-        chance = [random_best(score, scene.bounds(), 300, seed) for seed in seeds]
-        # 301 stands for never.
-        reached = [
-            np.append(p.trials.y >= best, True).argmax() + 1 for p, best in zip(plans, chance, strict=True)
-        ]
-        row(
-            name,
-            [scene.score(p.paths) for p in plans],
-            [scene.clearance(p.paths) for p in plans],
-            chance,
-            reached,
-        )
-        print(plans[0].trials.cost)
+        chance = [random_best(score, scene.bounds(), 300, seed) for seed in options.seeds]
+        for target in get_args(Target):
+            with timing_the_host(90 * len(options.seeds)):
+                runs = [plan(scene, 100, target, seed, scene.score).trials for seed in options.seeds]
+            # 101 stands for not yet.
+            reached = [
+                np.append(r.y >= best, True).argmax() + 1 for r, best in zip(runs, chance, strict=True)
+            ]
+            cost_row(f"{name} | {target}", runs, [run.best_y for run in runs], chance, reached)
+
+
+def slam(options: Options) -> None:
+    print(
+        "neurons, cores, % error, landmarks recalled and found at their place, s and J, a query's ms and mJ"
+    )
+    t, path = read_signal(options.path, "path", ["x", "y"]) if options.path else looping_path()
+    kept = t - t[0] <= 200
+    for target in get_args(Target):
+        figures = []
+        for seed in options.seeds:
+            trial = simulate(t[kept], path[kept], seed=seed)
+            size = np.ptp(trial.path, axis=0)
+            run = Slam(
+                trial.odometry, trial.sightings, start=trial.path[0], size=size, target=target, threads=1
+            )
+            run.where_is(run.landmarks[0])
+            before, after = run.usage, run.simulator.usage()
+            found = sum(name in run.what_is_at(trial.landmarks[name]) for name in run.landmarks)
+            quality = (
+                100 * trial.error(run.t, run.path),
+                trial.recalled(run.places(), run.length_scale),
+                found,
+            )
+            query = after.chip_seconds - before.chip_seconds, after.energy_joules - before.energy_joules
+            figures.append([*quality, before.chip_seconds, before.energy_joules, *(1e3 * np.array(query))])
+        row(f"{target} | {run.program.neurons} | {run.program.cores}", *np.transpose(figures))
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (regret, untuned, pace, targets, planning)}
+    sections = {section.__name__: section for section in (regret, untuned, pace, targets, planning, slam)}
     parser = argparse.ArgumentParser(prog="python -m tools.benchmark.apps")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(sections)} (all)")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=lambda count: range(int(count)), default=range(10), metavar="N")
+    parser.add_argument("--path", type=Path, metavar="FILE", help="SLAM's true path, a table of t, x and y")
     options = parser.parse_args()
-    if set(options.sections) - set(sections) or options.seeds < 1:
+    if set(options.sections) - set(sections) or not options.seeds:
         parser.error(f"give at least one seed, and sections among {', '.join(sections)}")
     for name in options.sections or sections:
-        sections[name](range(options.seeds))
+        sections[name](options)
 
 
 if __name__ == "__main__":

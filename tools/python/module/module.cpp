@@ -87,7 +87,7 @@ void write_folder(const std::filesystem::path& folder, const std::map<std::strin
 void try_folder(const std::filesystem::path& folder, const std::vector<std::string>& names) {
     FolderWriter writer(folder);
     for (const std::string& name : names) {
-        writer.write_text(name, "");
+        static_cast<void>(writer.reserve(name));
     }
 }
 

@@ -9,11 +9,13 @@ is the integrator's correction.
 from __future__ import annotations
 
 import functools
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._common import Array, Target
+from .._core import RunWarning
 from ..model import Model
 from ..nodes import Space
 from ..operators import function, integrate, transform, value
@@ -72,7 +74,7 @@ class Ascent:
     def __init__(self, target: Target, axes: int) -> None:
         self.code = chip_code(axes)
         self._program = circuit(target, axes)
-        self._simulator = self._program.simulator(threads=1)
+        self._simulator = self._program.simulator(threads=1, compare_with_exact=False)
         self._columns = [f"u{axis}" for axis in range(axes)]
         self._place = np.zeros(axes)
         self._climbs = self._weights_written = 0
@@ -80,12 +82,15 @@ class Ascent:
     def climb(
         self, mean: Array, covariance: Array, exploration: float, gained: float, starts: Array
     ) -> tuple[Array, Array]:
-        """Takes a posterior over the chip's code, and gives the place and the score reached from each start."""
+        """Takes a posterior over the chip's code, and gives the place and score that each start leads to."""
         loaded = load(self.code, mean, covariance, exploration, gained)
         for name, matrix in loaded.matrices.items():
             self._simulator.set_matrix(name, matrix)
             self._weights_written += 2 * matrix.size
-        places, scores = zip(*map(self._climb_from, starts), strict=True)
+        with warnings.catch_warnings():
+            # The compiler's estimates are for a signal that is followed, and not for one that settles.
+            warnings.filterwarnings("ignore", ".* may have an error of", RunWarning)
+            places, scores = zip(*map(self._climb_from, starts), strict=True)
         return np.array(places), loaded.score_offset + loaded.score_unit * np.array(scores)
 
     def _climb_from(self, start: Array) -> tuple[Array, float]:

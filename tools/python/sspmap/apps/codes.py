@@ -17,10 +17,14 @@ _FAINT = 0.1
 
 
 def phasors(angles: Array) -> Array:
-    """The real and then the imaginary parts of the Fourier coefficients, along the last axis."""
-    single = angles.astype(np.float32)  # several times faster, and finer than the least noise
-    parts = np.concatenate([np.cos(single), np.sin(single)], axis=-1, dtype=float)
-    return parts / math.sqrt(angles.shape[-1])
+    """The real and then the imaginary parts of an SSP for each point, or of a bundle of several.
+
+    The phases are given as [point][coefficient], or as [point][term]...[coefficient].
+    """
+    # Single precision is several times faster, and finer than the least noise.
+    single = angles.astype(np.float32, copy=False).reshape(len(angles), -1, angles.shape[-1])
+    parts = np.hstack([np.cos(single).sum(axis=1), np.sin(single).sum(axis=1)], dtype=float)
+    return np.asarray(parts / math.sqrt(single[0].size))
 
 
 class PointCode:

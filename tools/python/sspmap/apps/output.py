@@ -33,7 +33,7 @@ def try_folder(folder: Path, names: Sequence[str]) -> None:
 def save_files(folder: Path, texts: Mapping[str, str]) -> None:
     """As the command writes a folder: whole, and never over a file of the user's."""
     with _refusing(folder):
-        _core.write_folder(folder, texts)
+        _core.write_folder(folder, dict(texts))
 
 
 @contextlib.contextmanager

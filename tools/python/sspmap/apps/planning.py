@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -40,8 +39,8 @@ class TrajectoryCode:
     def __call__(self, paths: Array) -> Array:
         places = paths.reshape(len(paths), len(self._roles), -1, 3)
         terms = np.concatenate([places, np.diff(places, axis=2)], axis=2, dtype=np.float32)
-        bundle: Array = phasors(terms @ self._phases + self._roles).sum(axis=(1, 2))
-        return bundle / math.sqrt(terms.shape[1] * terms.shape[2])
+        angles = terms.reshape(-1, 3) @ self._phases
+        return phasors(angles.reshape(len(paths), *self._roles.shape) + self._roles)
 
 
 @dataclass(frozen=True, eq=False)

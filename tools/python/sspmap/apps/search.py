@@ -28,6 +28,8 @@ _WINDOW_GAINED = 2
 """A window is there to exploit, so it starts as if it had explored this much."""
 _PROMISE = 0.3
 """A leap must score this share of what the best peak does. A usual sample scores 0."""
+_MARGIN = 0.8
+"""Over the square of the axes' count, in the prior's deviations: how far a rival must beat the best peak."""
 _TIE = 2e-3
 """Of the median gap below the best value."""
 _LONGEST_WAIT = 8
@@ -165,19 +167,29 @@ class Search:
         points, scores = self._chip.climb(*model.within(box, code), self._exploration, self._gained, starts)
         places = box.places(points)
         if self._variables.numbers:
-            spent = _within(places, best[None], max(self._window.radius, _CLUSTER))
-            if avoid:
-                spent |= _within(places, self._places[avoid], _PEAK)
-                least = model.usual_score + _PROMISE * (scores[0] - model.usual_score)
-            else:
-                stayed = _within(places[:1], best[None], _PEAK)[0]
-                least = scores[0] + 0.8 / max(self._variables.axes, 2) ** 2 if stayed else -math.inf
-            scores[spent] = -math.inf
-            if scores.max() <= least:
+            scores[~self._worth_a_trial(places, scores, model.usual_score, avoid)] = -math.inf
+            if scores.max() == -math.inf:
                 return None
         place: Array = places[scores.argmax()]
         self._gained += model.variance_at(place)
         return place
+
+    def _worth_a_trial(
+        self, places: Array, scores: Array, usual: float, avoid: list[int]
+    ) -> NDArray[np.bool_]:
+        """The first place is that of the climb from the best sample, which the others are held against."""
+        best, numbers = self._places[[self._best]], self._variables.numbers
+        away = ~_within(places, best, max(self._window.radius, _CLUSTER))
+        promising = away & (scores > usual + _PROMISE * (scores[0] - usual))
+        if avoid:
+            return np.asarray(promising & ~_within(places, self._places[avoid], _PEAK))
+        if not _within(places[:1], best, _PEAK)[0]:
+            return away
+        # No window reaches another option, so one that is new here need not beat the best.
+        swapped = (places[:, numbers:] != best[:, numbers:]).any(axis=1)
+        untried = swapped & ~_within(places, self._places, _CLUSTER)
+        margin = _MARGIN / max(self._variables.axes, 2) ** 2
+        return np.asarray((away & (scores > scores[0] + margin)) | (promising & untried))
 
     def _search_window(self) -> Array:
         window, code = self._window, self._chip.code

@@ -90,8 +90,11 @@ class Slam:
 
         model = slam_model(self.landmarks, self._periods / self.length_scale)
         self.program = compile(model, target=target, level=level)
-        self.simulator = self.program.simulator(threads=threads)
-        times, wrapped = self._follow(cut_into_legs(self.recording, LEG_LENGTH * self.length_scale))
+        self.simulator = self.program.simulator(threads=threads, compare_with_exact=False)
+        with warnings.catch_warnings():
+            # With no landmark in view, the map rightly recalls nothing. A match need only pass a threshold.
+            warnings.filterwarnings("ignore", '.*"(where|match)"', RunWarning)
+            times, wrapped = self._follow(cut_into_legs(self.recording, LEG_LENGTH * self.length_scale))
         self.t = times
         """When the chip's position was read: once for each length scale travelled."""
         self.path = self._unwrap(wrapped)
@@ -124,10 +127,7 @@ class Slam:
         for count, leg in enumerate(legs, 1):
             row = self._row(leg.move, known=leg.known)
             if count % LEGS_PER_READING == 0 or count == len(legs):
-                with warnings.catch_warnings():
-                    # With no landmark in view, the map rightly recalls nothing.
-                    warnings.filterwarnings("ignore", '.*of "(where|match)"', RunWarning)
-                    positions.append(self.simulator.step(row)["at"][0])
+                positions.append(self.simulator.step(row)["at"][0])
                 times.append(leg.end_t)
             else:
                 self.simulator.feed(row)
