@@ -1,4 +1,4 @@
-"""`python -m tools.benchmark.apps [SECTION...]` prints medians over seeds, with the least and the most."""
+"""`tools/benchmark/run apps [SECTION...]` prints medians over seeds, with the least and the most."""
 
 from __future__ import annotations
 
@@ -156,7 +156,7 @@ def slam(options: Options) -> None:
 
 def main() -> None:
     sections = {section.__name__: section for section in (regret, untuned, pace, targets, planning, slam)}
-    parser = argparse.ArgumentParser(prog="python -m tools.benchmark.apps")
+    parser = argparse.ArgumentParser(prog="tools/benchmark/run apps")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(sections)} (all)")
     parser.add_argument("--seeds", type=lambda count: range(int(count)), default=range(10), metavar="N")
     parser.add_argument("--path", type=Path, metavar="FILE", help="SLAM's true path, a table of t, x and y")
