@@ -153,6 +153,7 @@ Build build(frontend::Graph graph, const BuildOptions& options) {
     Sizing sizing = size_with_basis(graph, options, solver);
     Realisation built = sizing.fabric->realise(sizing.circuit, sizing.grades);
     check_size(graph, built.network);
+    round_faint_offsets(built.network, built.lines);
 
     const auto rates = std::make_shared<RateModel>();
     const Schedule& schedule = sizing.schedule;

@@ -28,6 +28,8 @@ public:
     DensityReader(const Graph& graph, NodeId node);
 
     [[nodiscard]] const Field& field() const { return field_; }
+    /// Whether the mass is that of the whole vector, and not what the grid holds of it.
+    [[nodiscard]] bool keeps_true_mass() const { return kernel_sum_ > 0; }
     /// Empty without support.
     [[nodiscard]] std::vector<double> read(const Spectrum& spectrum, double noise) const;
 

@@ -12,4 +12,8 @@ namespace sspmap::nef {
 [[nodiscard]] std::vector<LostInput> find_lost_inputs(const Network& network,
                                                       std::span<const HostLine> lines);
 
+/// An offset of about one whole weight is harmless however it rounds, but the mapper would take it for a lost
+/// input. This rounds those beforehand.
+void round_faint_offsets(Network& network, std::span<const HostLine> lines);
+
 } // namespace sspmap::nef

@@ -65,6 +65,10 @@ Sum Field::at(std::span<const double> point) const {
     return merged(std::move(taps));
 }
 
+Sum Field::true_mass() const {
+    return kernel_volume() / context_.graph.nodes[vector_].type.bound * parts_[0].real;
+}
+
 double Field::kernel_volume() const {
     double volume = 1;
     for (const frontend::SpaceId space : over_) {

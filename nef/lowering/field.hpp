@@ -18,6 +18,8 @@ public:
     void narrow(const Sum& clock = {});
 
     [[nodiscard]] Sum at(std::span<const double> point) const;
+    /// The integral of the field, beyond the ranges too.
+    [[nodiscard]] Sum true_mass() const;
 
     [[nodiscard]] const frontend::Spectrum& weights() const { return weights_; }
     /// The integral of the field of one SSP at the bound, and the size of the whole domain.

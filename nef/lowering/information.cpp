@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/algebra/distribution.hpp"
 #include "nef/lowering/field.hpp"
 
 /// Entropy and mutual information: an ensemble at each point of a grid decodes p and p ln p.
@@ -48,6 +49,16 @@ bool needs_correction(const frontend::Graph& graph, std::span<const frontend::Sp
            });
 }
 
+/// The part of a state from 0 to 1, by ramps that are finest near 0.
+Sum positive_part(CircuitBuilder& builder, const Sum& state) {
+    Sum part;
+    for (const auto& [intercept, width] : {std::pair{0.0, 0.06}, {0.06, 0.14}, {0.2, 0.3}, {0.5, 0.5}}) {
+        const unit::Population ramp{rectifier_shape("offset", intercept, width, 6, 1.2, 0)};
+        part = part + width * builder.add(ramp, {state}, 1)[0];
+    }
+    return part;
+}
+
 } // namespace
 
 Outlet information_outlet(Context& context) {
@@ -76,7 +87,11 @@ Outlet information_outlet(Context& context) {
     const bool rectified = needs_correction(context.graph, over);
     constexpr double largest_offset = 0.3;
     const unit::Flow offset_flow{.speed = 0.024, .stiffness = 0.03, .reach = 1.1, .neurons = 96};
-    const Sum offset = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
+    const Sum state = rectified ? builder.open_loop(offset_flow, 2)[0] : Sum{};
+    // If the ranges hold less than the true mass, there is nothing to take away, and the state sinks below 0.
+    const bool true_mass =
+        rectified && frontend::DensityReader(context.graph, context.node().operands[0]).keeps_true_mass();
+    const Sum offset = true_mass ? positive_part(builder, state) : state;
     std::vector<Sum> values;
     values.reserve(grid.size());
     for (std::size_t cell = 0; cell < grid.size(); ++cell) {
@@ -88,9 +103,10 @@ Outlet information_outlet(Context& context) {
     const Cells cells = integrate_cells(builder, shape, values, volumes, outlet);
     if (rectified) {
         const double gain = 0.03 / (field.domain_volume() * largest_offset * offset_flow.speed);
-        builder.close_loop(
-            offset, offset_flow,
-            {gain * (cells.cut_off - largest_offset * field.domain_volume() * offset), reading, {}});
+        const double taken = largest_offset * field.domain_volume();
+        const Sum excess = true_mass ? outlet.sums[0] - field.true_mass() + taken * (offset - state)
+                                     : cells.cut_off - taken * offset;
+        builder.close_loop(state, offset_flow, {gain * excess, reading, {}});
     }
 
     const double mass = field.nominal_mass() * field.kernel_volume();

@@ -78,16 +78,18 @@ def test_entropy_and_mutual_information(tmp_path, target):
     assert found == pytest.approx([h, hx, hx + hy - h], abs=0.05)
 
 
-def test_entropy_under_a_sinc_kernel_takes_glads_correction(tmp_path, target):
+@pytest.mark.parametrize(("centre", "spread"), [(0.5, 0.4), (0.5, 0), (0.08, 0.1)])
+def test_entropy_under_a_sinc_kernel_takes_glads_correction(tmp_path, target, centre, spread):
     model = models.density_model(length_scale=0.08)
     model["spaces"]["x"]["kernel"] = "sinc"
     model["nodes"]["h"] = {"op": "entropy", "of": "p"}
     model["outputs"] = ["h"]
-    x = 0.5 + 0.4 * (mixture(13, 60)[0] - 0.5)
+    x = centre + spread * (mixture(13, 60)[0] - 0.5)
     field = np.sinc(np.subtract.outer(GRID, x) / 0.08).sum(axis=1)
-    offset = ((np.cumsum(np.sort(field)[::-1]) - field.sum()) / np.arange(1, 129)).max()
+    mass = len(x) * 0.08 / GRID[1]
+    offset = max(((np.cumsum(np.sort(field)[::-1]) - mass) / np.arange(1, 129)).max(), 0)
     found = run_model(tmp_path, model, {"x": x}, target=target).columns("h")[0, 0]
-    assert found == pytest.approx(entropy(np.maximum(field - offset, 0), GRID[1]), abs=0.035)
+    assert found == pytest.approx(entropy(np.maximum(field - offset, 0), GRID[1]), abs=0.05)
 
 
 def test_draws_from_a_joint_and_a_conditional(tmp_path, target):

@@ -30,6 +30,19 @@ def test_an_input_a_thousand_times_fainter_than_another_survives_or_is_named(des
     assert any(map(float, desk.table("out/ab.csv")[1][1:])) == survives
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_an_offset_too_small_for_any_weight_is_no_reason_to_refuse(tmp_path, target):
+    nodes = {
+        "u": {"op": "value", "column": "u", "range": [-1, 1]},
+        "wave": {"op": "function", "of": "u", "expr": "sin(2 * x0)"},
+        "y": {"op": "function", "of": "wave", "expr": "tanh(x0)"},
+    }
+    result = run_model(
+        tmp_path, {"nodes": nodes, "outputs": ["y"]}, {"u": [0.3]}, None, target, ["--every", "1"]
+    )
+    assert result.columns("y")[0, 0] == pytest.approx(np.tanh(np.sin(0.6)), abs=0.01)
+
+
 @pytest.mark.parametrize("first", range(3))
 def test_the_examples_compile_within_every_limit_with_any_seed(desk, first):
     examples = discover()
@@ -44,7 +57,9 @@ def test_the_examples_compile_within_every_limit_with_any_seed(desk, first):
 
 @pytest.mark.parametrize("dimensions", [512, 2048])
 def test_a_wide_vector_is_split_so_that_no_tick_overruns(tmp_path, dimensions):
-    result, error = models.bind_error(tmp_path, models.bind_model(dimensions), {"a": [1], "b": [2]}, "spinnaker")
+    result, error = models.bind_error(
+        tmp_path, models.bind_model(dimensions), {"a": [1], "b": [2]}, "spinnaker"
+    )
     assert error < 0.03
     assert result.summary["cores"] >= dimensions / 128
     assert result.summary["overruns"] == result.summary["dropped_packets"] == 0
@@ -74,7 +89,23 @@ def test_hidden_neurons_are_counted_by_role(desk, any_target):
     desk.sspmap("run", "relayed.json", "--target", any_target, "--query", "queries.csv", "-o", "out")
     summary = desk.json("out/summary.json")
     assert summary["nodes"]["a"]["neurons_by_role"]["relay"] >= summary["dimensions"] - 1
-    assert sum(sum(node["neurons_by_role"].values()) for node in summary["nodes"].values()) == summary["neurons"]
+    assert (
+        sum(sum(node["neurons_by_role"].values()) for node in summary["nodes"].values()) == summary["neurons"]
+    )
+
+
+def test_each_cores_use_can_be_recounted_by_hand_from_the_files(desk):
+    desk.write_json("wide.json", desk.json("bind.json") | {"dimensions": 200})
+    desk.sspmap("compile", "wide.json", "-o", "chip")
+    desk.sspmap("run", "chip", "--query", "queries.csv", "--report", "-o", "out")
+    cores = desk.json("chip/loihi.json")["cores"]
+    neurons = [sum(count for _, count in core["neurons"]) for core in cores]
+    listed = desk.sspmap("check", "chip").stdout
+    for name, counts in {"neurons": neurons, "input axons": [core["axons"] for core in cores]}.items():
+        assert re.search(rf"^{name} +core \d+ +{max(counts):,} ", listed, re.MULTILINE)
+    page = (desk / "out/report.html").read_text(encoding="utf-8")
+    assert len(cores) > 1
+    assert all(f"core {core} on chip 0: {count:,} neurons" in page for core, count in enumerate(neurons))
 
 
 def test_the_command_needs_no_python(desk):
@@ -83,7 +114,9 @@ def test_the_command_needs_no_python(desk):
 
 
 def peak_megabytes(desk, *words, cpu_seconds=60):
-    child = desk.start(*words, "-q", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds,) * 2))
+    child = desk.start(
+        *words, "-q", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds,) * 2)
+    )
     _, child.returncode, usage = os.wait4(child.pid, 0)
     assert child.returncode == 0
     return usage.ru_maxrss / 1024

@@ -74,12 +74,16 @@ def test_an_estimator_that_outgrows_its_first_fit_stays_within_tolerance(any_tar
         warnings.simplefilter("error")
         for end in (30, 60, 90, 120):
             found = estimator.partial_fit(rows[end - 30 : end]).density_
-            expected = np.exp(-0.5 * (np.subtract.outer(estimator.grid_[0], rows[:end]) / 0.4) ** 2).sum(axis=1)
+            expected = np.exp(-0.5 * (np.subtract.outer(estimator.grid_[0], rows[:end]) / 0.4) ** 2).sum(
+                axis=1
+            )
             assert np.abs(found / found.sum() - expected / expected.sum()).sum() < 0.02
 
 
 def test_a_neuron_can_fire_again_at_the_next_step(any_target):
-    simulator = sm.compile(sm.Model({"y": sm.function(sm.value("a", (-1, 1)), "x0^2")}), target=any_target).simulator()
+    simulator = sm.compile(
+        sm.Model({"y": sm.function(sm.value("a", (-1, 1)), "x0^2")}), target=any_target
+    ).simulator()
     simulator.watch_spikes()
     simulator.step([1.0])
     spikes = simulator.take_spikes()

@@ -59,7 +59,9 @@ def test_binding_meets_its_tolerance_at_any_size_on_any_kind_of_vector(tmp_path,
     for dimensions, tolerance in [(16, 0.12), (16, 0.05), (97, 0.12), (97, 0.05), (256, 0.12)]:
         random = np.random.default_rng(dimensions)
         a, b = (operands(kind, dimensions, random) for _ in "ab")
-        rows = {f"{name}{k}": x[:, k] for name, x in zip("ab", (a, b), strict=True) for k in range(dimensions)}
+        rows = {
+            f"{name}{k}": x[:, k] for name, x in zip("ab", (a, b), strict=True) for k in range(dimensions)
+        }
         model = {"nodes": nodes, "outputs": ["ab"], "tolerance": tolerance}
         found = run_model(tmp_path, model, rows, None, target, ["--every", "1"]).columns("ab")
         expected = np.fft.irfft(np.fft.rfft(a) * np.fft.rfft(b), dimensions)
@@ -110,3 +112,11 @@ def test_any_synapse_gives_the_right_answer_at_rest(tmp_path, target, synapse, n
     model = function_model(["x0^2"], 1, synapse=synapse, neuron=neuron)
     result = run_model(tmp_path, model, {"a": POINTS[:6]}, None, target, ["--every", "1"])
     assert result.columns("y")[:, 0] == pytest.approx(POINTS[:6] ** 2, abs=limit)
+
+
+def test_least_support_sizes_a_density_for_a_memory_that_is_partly_full(tmp_path, target):
+    x, _ = models.mixture(3, 100)
+    model = models.density_model(least_support=0.125)
+    model["nodes"]["seen"]["capacity"] = 400
+    found = run_model(tmp_path, model, {"x": x}, target=target).densities("p")[0]
+    assert models.l1(found, kernel(np.linspace(0, 1, 128), x, 0.05).sum(axis=1)) < 0.02

@@ -22,7 +22,9 @@ def chain(stages):
 
 
 def run_wave(folder, target, nodes, output):
-    return run_model(folder, {"nodes": nodes, "outputs": [output]}, {"t": TIMES, "a": WAVE}, None, target, TIMED)
+    return run_model(
+        folder, {"nodes": nodes, "outputs": [output]}, {"t": TIMES, "a": WAVE}, None, target, TIMED
+    )
 
 
 def share_of_wave(values):
@@ -38,12 +40,16 @@ def test_a_wave_through_several_stages_is_read_in_step(tmp_path, target, stages)
 
 
 @pytest.mark.parametrize("stages", [1, 4])
-def test_operands_of_unequal_depth_differ_only_by_their_filters_lag_which_is_flagged(tmp_path, target, stages):
+def test_operands_of_unequal_depth_differ_only_by_their_filters_lag_which_is_flagged(
+    tmp_path, target, stages
+):
     nodes = chain(stages)
     nodes["gap"] = {"op": "function", "of": ["s0", f"s{stages}"], "expr": "x0 - x1", "neurons": 200}
     result = run_wave(tmp_path, target, nodes, "gap")
     gap = result.columns("gap")
-    assert abs(share_of_wave(gap).imag) / RADIANS_PER_S < stages * (0.005 if target == "spinnaker" else 0.0015)
+    assert abs(share_of_wave(gap).imag) / RADIANS_PER_S < stages * (
+        0.005 if target == "spinnaker" else 0.0015
+    )
     outcome = result.summary["outputs"]["gap"]
     poor = np.flatnonzero(np.abs(gap[:, 0]) / 2 > 1.01 * outcome["tolerance"])
     assert set(poor) <= set(outcome["flagged_readings"])

@@ -3,9 +3,12 @@
 
 #include <doctest/doctest.h>
 
-#include "frontend/algebra/exact.hpp"
+#include "backends/loihi/chip.hpp"
+#include "backends/loihi/configure.hpp"
+#include "backends/loihi/files.hpp"
 #include "frontend/model/model.hpp"
 #include "frontend/support/files.hpp"
+#include "tests/frontend/support/refusal.hpp"
 #include "tests/support/random_model.hpp"
 #include "tools/driver/run.hpp"
 
@@ -40,6 +43,14 @@ void on_random_programs(std::uint64_t first_seed, std::uint64_t count, const Che
     }
 }
 
+/// Makes a compiled folder of a program, around a configuration that is already written.
+void finish_folder(const Program& program, FolderWriter& writer) {
+    frontend::save_graph(program.graph(), writer);
+    nef::save_interface(program.interface(), writer);
+    save_manifest(program.manifest(), writer);
+    writer.commit();
+}
+
 /// The same program with every weight on the host's inputs far too large. SpiNNaker's filters have
 /// room for more than ten times their range.
 Program overdriven(const Program& program, const std::filesystem::path& folder) {
@@ -58,10 +69,7 @@ Program overdriven(const Program& program, const std::filesystem::path& folder) 
     }
     FolderWriter writer(folder);
     stages_of(target).configure(network, {.target = target, .weight_bits = 8})->write(writer);
-    frontend::save_graph(program.graph(), writer);
-    nef::save_interface(program.interface(), writer);
-    save_manifest(program.manifest(), writer);
-    writer.commit();
+    finish_folder(program, writer);
     return Program::load(folder);
 }
 
@@ -90,6 +98,22 @@ TEST_CASE("operators driven far past their range run to the end, and each that o
     for (const auto& [target, count] : overflowed) {
         CHECK(count > 0);
     }
+}
+
+TEST_CASE("a folder that is whole but overfills a core is refused by the checker and the emulator alike") {
+    const Program program = Program::compile(R"({"sspmap": 1, "outputs": ["y"], "nodes": {
+        "x": {"op": "value", "column": "x", "range": [-1, 1]},
+        "y": {"op": "function", "of": "x", "expr": "x0^2", "neurons": 1025}}})",
+                                             "model.json", {}, {});
+    mapping::loihi::Target roomy = backends::loihi::target_of(backends::loihi::Generation::Loihi1);
+    roomy.neurons *= 2;
+    roomy.delay_slots *= 2;
+    const TemporaryFolder scratch;
+    FolderWriter writer(scratch.path() / "chip");
+    backends::loihi::write(backends::loihi::configure(program.build().network, roomy, 8), writer);
+    finish_folder(program, writer);
+    CHECK_REFUSED(Program::check(scratch.path() / "chip"), "1025");
+    CHECK_REFUSED(Program::open(scratch.path() / "chip", {}, {}, Level::Chip), "1025");
 }
 
 TEST_CASE("stopping after any row and resuming in a new simulator gives the spikes of one run") {

@@ -22,7 +22,6 @@ FLOOR = 1e-6
 """The least density, as a share of a uniform one. It keeps one stray point from making a score infinite."""
 
 
-
 class DensityEstimator:
     """A kernel density estimate, learned by a memory on the emulated chip.
 
@@ -172,7 +171,12 @@ class DensityEstimator:
     def _start(self, rows: Array, room: int) -> None:
         """A refusal leaves the earlier fit as it was."""
         fits_spaces = self.bounds is None or self.bandwidth is None
-        recipe = (self._model(rows.shape[1], room, len(rows)), rows if fits_spaces else None, self.target, self.level)
+        recipe = (
+            self._model(rows.shape[1], room, len(rows)),
+            rows if fits_spaces else None,
+            self.target,
+            self.level,
+        )
         program = self._compile(*recipe)
         simulator = program.simulator()
         simulator.feed(rows)

@@ -83,7 +83,9 @@ class Program:
         )
         return Result(run, arrays, self.outputs)
 
-    def simulator(self, level: Level | None = None, *, threads: int = 0, compare_with_exact: bool = True) -> Simulator:
+    def simulator(
+        self, level: Level | None = None, *, threads: int = 0, compare_with_exact: bool = True
+    ) -> Simulator:
         """A running copy that keeps its state from call to call, and warns of readings as `run` does."""
         core = _core.Simulator(self._core, level or self.level, threads, compare_with_exact)
         return Simulator(core, self.name_of)
