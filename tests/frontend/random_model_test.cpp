@@ -36,7 +36,8 @@ bool within_type(const Type& type, const std::vector<double>& values) {
 
 TEST_CASE("random models cover every operator, and every node stays within its type") {
     std::set<std::size_t> operators;
-    for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    // An operator that needs a joint is in only about one model of a hundred.
+    for (std::uint64_t seed = 0; seed < (operators.size() < std::variant_size_v<Op> ? 1000 : 300); ++seed) {
         const RandomModel model = random_model(seed);
         CAPTURE(model.text);
         Graph graph = graph_of(model.text, model.data);
