@@ -19,7 +19,7 @@ _RATE = 35
 """How fast a climb closes on a peak of the usual sharpness, a second. The loop's latency limits it."""
 _CREST = 2.2
 """How far above its root mean square over the cube a signal is taken to reach."""
-# Climbs seek out the corners, where these two are furthest above their means.
+# Climbs seek out the corners, where the variance and the slopes are furthest above their means.
 _VARIANCE_CREST = 6
 _SLOPE_CREST = 3.5
 _TINY = 1e-300
@@ -90,7 +90,7 @@ def _pull_unit(code: ChipCode, lean: Array, spread: Array) -> float:
     return max(
         code.largest_modulus(lean**2),
         float(np.abs(spread.T / code.part_bounds).max()),
-        _CREST * code.largest_modulus(np.diag(spread_moments)),
+        _SLOPE_CREST * code.largest_modulus(np.diag(spread_moments)),
         pull(code) * _SLOPE_CREST * code.steepest(moments) / TOP_SPEED,
         pull(code) * code.sharpest(moments) / _RATE,
         _TINY,
