@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <memory_resource>
+#include <numeric>
+#include <unordered_map>
 
 #include "nef/lowering/context.hpp"
 
@@ -35,11 +38,22 @@ Lowered bind(Context& context, bool inverse) {
 
 Lowered lower_op(Context& context, const op::Input& op) {
     // On a lattice, many coefficients share their frequencies on this input's spaces, up to sign.
-    std::map<std::vector<double>, Phasor> sent;
+    // There may be very many, and an arena keeps their nodes from scattering the heap.
+    using Frequency = std::pmr::vector<double>;
+    const auto hash = [](const Frequency& parts) {
+        return std::accumulate(parts.begin(), parts.end(), std::size_t{0}, [](std::size_t sum, double part) {
+            return 31 * sum + std::hash<double>()(part);
+        });
+    };
+    std::pmr::monotonic_buffer_resource arena;
+    std::pmr::unordered_map<Frequency, Phasor, decltype(hash)> sent(context.graph.basis.coefficients(), hash,
+                                                                    &arena);
+    Frequency frequency;
+    Frequency opposite;
     Lowered result{.typical = 1};
     for (std::size_t k = 0; k < context.graph.basis.coefficients(); ++k) {
-        std::vector<double> frequency;
-        std::vector<double> opposite;
+        frequency.clear();
+        opposite.clear();
         for (const frontend::SpaceId space : op.spaces) {
             frequency.push_back(context.graph.basis.frequencies[space][k]);
             opposite.push_back(-frequency.back());
