@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 #include "backends/loihi/chip.hpp"
 #include "backends/loihi/sources.hpp"
@@ -47,16 +48,31 @@ void route(Router at, const Router& to, std::vector<std::uint32_t>& links) {
     }
 }
 
+/// The tiles of a chip in the order in which they fill. A part of one chip is a patch around the host's
+/// corner, which has shorter routes than a column.
+std::vector<std::int32_t> filling_order(std::int64_t cores, std::int64_t cores_per_chip) {
+    std::vector<std::int32_t> order((cores_per_chip + cores_per_tile - 1) / cores_per_tile);
+    std::iota(order.begin(), order.end(), 0);
+    if (cores < cores_per_chip) {
+        std::ranges::stable_sort(order, {}, [](std::int32_t tile) {
+            const Router at = router_of({.tile = tile});
+            return at.x * at.x + at.y * at.y;
+        });
+    }
+    return order;
+}
+
 } // namespace
 
 void place_cores(Image& image, std::int64_t cores_per_chip) {
     mapping::Sites sites;
     std::vector<CorePlace> tiles;
     std::vector<Router> routers;
+    const std::vector<std::int32_t> order = filling_order(std::ssize(image.cores), cores_per_chip);
     for (std::int64_t seats = 0; seats < std::ssize(image.cores); seats += sites.capacities.back()) {
         const std::int64_t on_chip = seats % cores_per_chip;
         tiles.push_back({.chip = static_cast<std::int32_t>(seats / cores_per_chip),
-                         .tile = static_cast<std::int32_t>(on_chip / cores_per_tile)});
+                         .tile = order[on_chip / cores_per_tile]});
         routers.push_back(router_of(tiles.back()));
         sites.capacities.push_back(std::min<std::int64_t>(cores_per_tile, cores_per_chip - on_chip));
         sites.links = std::max<std::size_t>(sites.links, (routers.back().x + 1) * chips_per_column *

@@ -224,6 +224,15 @@ TEST_CASE("a bind of 256 dimensions takes six cores, evenly filled") {
     CHECK(used(fitted(delayed(1100, 0)), "neurons") < 1.1 * 550);
 }
 
+TEST_CASE("a few tiles form a patch around the host's corner") {
+    const Image image = configure(bind_like(320), Generation::Loihi1, 8);
+    REQUIRE(image.cores.size() > 3 * cores_per_tile);
+    REQUIRE(image.cores.size() <= 4 * cores_per_tile);
+    for (const Core& core : image.cores) {
+        CHECK(std::max(router_of(core.place).x, router_of(core.place).y) <= 1);
+    }
+}
+
 TEST_CASE("ensembles that talk share a core, and each design lies in one stretch") {
     NetworkBuilder builder;
     const nef::DesignId first = builder.design(plain(48));
