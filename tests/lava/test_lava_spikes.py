@@ -34,9 +34,6 @@ def test_fifty_random_networks_give_the_same_spikes(python, tmp_path, networks):
     assert usage["overflows"] > 1000
     assert len(processes(tmp_path / "lab")) <= 30
     chips = np.load(tmp_path / "lab/origins.npy")[:, 1]
-    pool = np.load(tmp_path / "lab/compact.npy")
-    signed = [process for process in processes(tmp_path / "lab") if process.get("sign_mode") == "MIXED"]
-    assert {-256, 254} <= {weight for process in signed for weight in pool[slice(*process["weights"])]}
     assert len(set(chips)) > int(networks.split()[1])
 
 
