@@ -69,6 +69,9 @@ template <typename Lanes>
 inline int64_t dot(const int32_t* operand, const int16_t* weight, uint32_t terms) {
     int64_t total = 0;
     if constexpr (Lanes::count > 1) {
+        if (terms == 1) {
+            return int64_t{*weight} * *operand;
+        }
         if (terms > Lanes::count) {
             const uint32_t whole = (terms - 1) / Lanes::count * Lanes::count;
             total = Lanes::dot(operand, weight, whole);
