@@ -82,7 +82,7 @@ def test_a_narrow_curved_valley_is_followed():
 
 
 def test_every_variable_moves_when_one_search_cannot_take_them_all():
-    trials = maximize(lambda x: x.sum(), [(0, 1)] * 26, 20)
+    trials = maximize(lambda x: x.sum(), [(0, 1)] * 26, 45)
     assert np.ptp(trials.x[10:], axis=0).min() > 0
     assert trials.best_y > trials.y[:10].max() + 3
 

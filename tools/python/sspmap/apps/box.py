@@ -59,15 +59,15 @@ class Box:
 
 
 def whole_domain(variables: Variables, through: Array, random: np.random.Generator) -> Box:
-    moving, middle = _moving(variables, random), through.copy()
+    moving, middle = moving_axes(variables, random), through.copy()
     middle[moving] = 0.5
     swaps = variables.swaps(through, min(variables.choices, _MOST_SWAPS), random)
     return Box(middle, 0.5 * np.eye(variables.axes)[moving], swaps)
 
 
-def around(variables: Variables, centre: Array, shape: Array, random: np.random.Generator) -> Box:
+def around(variables: Variables, centre: Array, shape: Array, moving: NDArray[np.int64]) -> Box:
     """With the symmetric `shape` as its edges. By a face of the domain it lies flat, so as to follow it."""
-    moving, middle = _moving(variables, random), centre.copy()
+    middle = centre.copy()
     square = (shape @ shape)[np.ix_(moving, moving)]
     edges = np.diag(np.minimum(np.diag(np.linalg.inv(square)) ** -0.5, 0.5))
     clear = np.minimum(centre, 1 - centre)[moving] > 0.5 * np.sqrt(np.diag(square))
@@ -78,5 +78,6 @@ def around(variables: Variables, centre: Array, shape: Array, random: np.random.
     return Box(middle, edges @ np.eye(variables.axes)[moving], np.zeros((0, variables.axes)))
 
 
-def _moving(variables: Variables, random: np.random.Generator) -> NDArray[np.int64]:
+def moving_axes(variables: Variables, random: np.random.Generator) -> NDArray[np.int64]:
+    """All the numbers, or as many as one search takes."""
     return np.sort(random.permutation(variables.numbers)[:_MOST_NUMBERS])

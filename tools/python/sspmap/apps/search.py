@@ -19,7 +19,7 @@ from .box import whole_domain
 from .codes import Code
 from .surrogate import Surrogate
 from .variables import Variables
-from .window import WIDEST, Window
+from .window import FEW_NUMBERS, WIDEST, Window
 
 _MOST_FITTED = 128
 """Past this many samples the domain's model keeps its kernel, and takes only rank-one updates."""
@@ -28,8 +28,8 @@ _WINDOW_GAINED = 2
 """A window is there to exploit, so it starts as if it had explored this much."""
 _PROMISE = 0.3
 """A leap must score this share of what the best peak does. A usual sample scores 0."""
-_MARGIN = 0.8
-"""Over the square of the axes' count, in the prior's deviations: how far a rival must beat the best peak."""
+_MARGIN = 0.5
+"""How far a rival must beat the best peak, in the prior's deviations. More axes need more exploring."""
 _TIE = 2e-3
 """Of the median gap below the best value."""
 _LONGEST_WAIT = 8
@@ -132,8 +132,9 @@ class Search:
         known = not at_best and _within(self._places[[peak]], self._places[self._peaks], _PEAK / 2)[0]
         if self._window.radius > (_BEST_PEAK_DONE if at_best else _LESSER_PEAK_DONE) and not known:
             return False
-        # Each doubling of the samples earns one more leap.
-        leaps = self._leaps < math.log2(self.count) - 3 and not self._ties_with_another(peak)
+        # Each doubling of the samples earns one more leap, though later where a peak takes long to climb.
+        earned = math.log2(self.count) - 3 - max(self._variables.numbers - FEW_NUMBERS, 0)
+        leaps = self._leaps < earned and not self._ties_with_another(peak)
         if leaps or not at_best:
             self._peaks.append(peak)
             self._go(self._best, _BEST_PEAK_DONE)
@@ -188,7 +189,7 @@ class Search:
         # No window reaches another option, so one that is new here need not beat the best.
         swapped = (places[:, numbers:] != best[:, numbers:]).any(axis=1)
         untried = swapped & ~_within(places, self._places, _CLUSTER)
-        margin = _MARGIN / max(self._variables.axes, 2) ** 2
+        margin = _MARGIN * (2 / max(self._variables.axes, 2)) ** 4
         return np.asarray((away & (scores > scores[0] + margin)) | (promising & untried))
 
     def _search_window(self) -> Array:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._common import Array
-from .box import Box, around
+from .box import Box, around, moving_axes
 from .codes import Code
 from .surrogate import Surrogate
 from .variables import Variables
 
 WIDEST = 0.2
 """Radii are shares of each range."""
+FEW_NUMBERS = 6
 _NARROWEST = 1e-7
 _REOPENED = 0.004
 _MOST_NEIGHBOURS = 64
@@ -22,6 +24,8 @@ _LENGTH_SCALES = np.array([0.2, 0.33, 0.55, 0.9, 1.5, 3, 6])
 """As shares of the distance to the farthest neighbour."""
 _CAUTION = 1
 _MOST_STRETCH = 50
+_BLOCK = 3
+_PARTIAL_SHARE = 0.8
 
 
 class Window:
@@ -32,10 +36,20 @@ class Window:
         self.centre, self.radius = centre, radius
         self._stretch = np.eye(variables.numbers)  # symmetric, and keeps volumes
         self._neighbours = 0
+        self._is_partial = False
         self._pace = 2 ** (1 / np.clip(variables.numbers, 2, 10))
 
     def box(self, places: Array, random: np.random.Generator) -> Box:
-        return around(self._variables, places[self.centre], self.radius * self._stretch, random)
+        """With many numbers, a step in all of them seldom clears every kink, so most turns move a few."""
+        variables = self._variables
+        self._is_partial = variables.numbers > FEW_NUMBERS and random.random() < _PARTIAL_SHARE
+        if not self._is_partial:
+            moving, radius = moving_axes(variables, random), self.radius
+        else:
+            first = _BLOCK * random.integers(math.ceil(variables.numbers / _BLOCK))
+            moving = np.arange(first, min(first + _BLOCK, variables.numbers))
+            radius = self.radius * (WIDEST / self.radius) ** random.random()
+        return around(variables, places[self.centre], radius * self._stretch, moving)
 
     def model(self, codes: Sequence[Code], places: Array, values: Array) -> Surrogate:
         """Of the nearest samples. The first code measures distance as the window does."""
@@ -50,7 +64,7 @@ class Window:
     def follow(self, hessian: Array) -> None:
         """Goes part of the way to the shape in which a function with this Hessian would be round."""
         numbers = self._variables.numbers
-        if self._neighbours < 1.3 * (numbers + 1) * (numbers + 2) / 2:
+        if self._is_partial or self._neighbours < 1.3 * (numbers + 1) * (numbers + 2) / 2:
             return  # the model has too few samples to know its own curvature
         bends, turn = np.linalg.eigh(self._stretch @ hessian @ self._stretch)
         bends = np.abs(bends) / (np.abs(bends).max() or 1)
@@ -61,10 +75,14 @@ class Window:
 
     def advance(self, sample: int, places: Array) -> None:
         """To a better sample. A long step widens the window."""
-        step = np.abs((places[sample] - places[self.centre]) @ self._rounding()).max()
+        step = (
+            0 if self._is_partial else np.abs((places[sample] - places[self.centre]) @ self._rounding()).max()
+        )
         self.centre, self.radius = sample, min(max(self.radius, self._pace**2 * step), WIDEST)
 
     def shrink(self) -> None:
+        if self._is_partial:
+            return
         # Under noise the window can shut on a lucky value, so it opens again.
         self.radius = self.radius / self._pace if self.radius > _NARROWEST else _REOPENED
 
