@@ -11,6 +11,8 @@ namespace {
 
 /// Half of a Loihi core's input axons, so that the neurons which hear a sum can still share cores.
 constexpr std::size_t most_senders_heard = 2048;
+/// Past this, the climb from rest is under a thousandth of a pulse, and measuring more only takes time.
+constexpr int longest_measured_steps = 4000;
 constexpr double full_learned_weight = unit::Recall::full_weight;
 constexpr double learned_weight_per_spike = 128;
 
@@ -98,7 +100,9 @@ Grades Fabric::list_grades(const unit::Product& product) {
     const double pattern =
         (product.from_host && !product.pulsed ? 0.04 : 0.013) * style.input_quantum / style.filter_steps;
     Grades grades;
-    for (const auto& solution : solver_.solve(square, product.pulsed ? pulse_ : Pulse{})) {
+    const Pulse measured{std::min(pulse_.hold_steps, longest_measured_steps),
+                         std::min(pulse_.gap_steps, longest_measured_steps)};
+    for (const auto& solution : solver_.solve(square, product.pulsed ? measured : Pulse{})) {
         grades.push_back(grade_of(std::make_shared<Solution>(
             product_from_square(*solution, *square, solver_.family(), product.complex))));
         grades.back().error.decoding += leftover * leftover + pattern * pattern;

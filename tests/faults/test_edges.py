@@ -144,6 +144,13 @@ def test_a_million_neurons_compile_in_little_memory(desk, target):
     assert sum(part["neurons"] for part in desk.json("chip/program.json")["parts"]) > 1e6
 
 
+def test_the_longest_row_compiles_without_being_stepped_through(desk):
+    model = {"sspmap": 1} | models.conditional_model(steps_per_row=1_000_000)
+    model["nodes"]["joint"]["capacity"] = 10
+    desk.write_json("slow.json", model)
+    assert peak_megabytes(desk, "compile", "slow.json", "-o", "chip", cpu_seconds=15) < 100
+
+
 TOO_MUCH = {
     "dynamics": (
         {"op": "dynamics", "of": "u", "state": [-1, 1], "expr": "(u0 - x0) / 0.001"},

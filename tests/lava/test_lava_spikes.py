@@ -95,3 +95,13 @@ def test_a_weight_that_lava_would_round_is_caught_before_the_run(python, tmp_pat
     export(tmp_path / "lab", "1 1")
     flip_weight_bit(tmp_path / "lab", 0)
     assert "Lava changes the weight" in run(python, tmp_path / "lab/run_lava.py", status=3).stderr
+
+
+def test_lava_keeps_the_extreme_weights_and_one_past_them_is_caught(python, tmp_path):
+    export(tmp_path / "lab", "1 1")
+    pool = np.load(tmp_path / "lab/compact.npy")
+    signed = next(process for process in processes(tmp_path / "lab") if process.get("sign_mode") == "MIXED")
+    # The loader names the first weight that Lava changes.
+    pool[signed["weights"][0] + np.arange(3)] = [-256, 254, 255]
+    np.save(tmp_path / "lab/compact.npy", pool)
+    assert "Lava changes the weight 255 " in run(python, tmp_path / "lab/run_lava.py", status=3).stderr
