@@ -102,7 +102,9 @@ Outlet information_outlet(Context& context) {
     const ShapePtr shape = entropy_shape(rectified, over.size() == 1 || field.nominal_peak() > 0.3);
     const Cells cells = integrate_cells(builder, shape, values, volumes, outlet);
     if (rectified) {
-        const double gain = 0.03 / (field.domain_volume() * largest_offset * offset_flow.speed);
+        // The true mass arrives before the cells' own, and a high gain on it would overflow the flow's gate.
+        const double gain =
+            (true_mass ? 0.012 : 0.03) / (field.domain_volume() * largest_offset * offset_flow.speed);
         const double taken = largest_offset * field.domain_volume();
         const Sum excess = true_mass ? outlet.sums[0] - field.true_mass() + taken * (offset - state)
                                      : cells.cut_off - taken * offset;
