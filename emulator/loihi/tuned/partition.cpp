@@ -34,7 +34,7 @@ struct WordGraph {
         for (std::uint32_t core = 0; core < image.cores.size(); ++core) {
             for_each_piece(image, layout, core, [&](const Piece& piece) {
                 connect(piece.source, piece.target);
-                step_ns[piece.target / word_lanes] += 0.05 + 0.01 * piece.length;
+                step_ns[piece.target / word_lanes] += 0.14 + 0.01 * piece.length;
             });
         }
         for (const backends::loihi::LearnedBlock& block : image.learned) {
