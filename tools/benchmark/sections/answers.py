@@ -73,7 +73,7 @@ def measure(bench: Bench) -> Findings:
             findings.add_row(
                 "answers",
                 {"Task": name, "Tool": tool, "Neurons": row["neurons"], "Cores": row.get("cores")}
-                | {"Steps": row["steps"], "Error": row["error"], "Wall, s": row["wall_s"]}
+                | {"Steps": row["steps"], "Error": row["error"]}
                 | {"CPU, s": row["cpu_s"], "Peak, MB": row["peak_mb"]},
             )
         for tool, peer in peers.items():

@@ -41,8 +41,7 @@ def add_row(findings: Findings, target: str, size: str, figures: Figures) -> Non
     findings.add_row(
         "scaling",
         {"Target": target, "Size": size, "Neurons": figures["neurons"], "Steps": figures["steps"]}
-        | {"CPU, s": figures["cpu_s"], "Compiling, wall s": figures["compile_seconds"]}
-        | {"Peak, MB": figures["peak_mb"]},
+        | {"CPU, s": figures["cpu_s"], "Peak, MB": figures["peak_mb"]},
     )
 
 

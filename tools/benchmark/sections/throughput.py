@@ -119,10 +119,7 @@ def measure(bench: Bench) -> Findings:
             "throughput",
             {"Network": network, "Simulator": simulator, "Neurons": run["neurons"]}
             | {"Spiking, %": 100 * run["spikes"] / run["neurons"] / run["steps"]}
-            | {
-                "Millions a CPU second": rate(run) / 1e6,
-                "Millions a wall second": rate(run, "wall_s") / 1e6 if "wall_s" in run else None,
-            },
+            | {"Millions a second": rate(run) / 1e6},
         )
 
     def lead(network: str, rival: str) -> float:
