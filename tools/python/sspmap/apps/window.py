@@ -17,6 +17,7 @@ from .variables import Variables
 WIDEST = 0.2
 """Radii are shares of each range."""
 FEW_NUMBERS = 6
+"""Past this count, most turns move only a block of the numbers."""
 _NARROWEST = 1e-7
 _REOPENED = 0.004
 _MOST_NEIGHBOURS = 64
@@ -75,10 +76,10 @@ class Window:
 
     def advance(self, sample: int, places: Array) -> None:
         """To a better sample. A long step widens the window."""
-        step = (
-            0 if self._is_partial else np.abs((places[sample] - places[self.centre]) @ self._rounding()).max()
-        )
-        self.centre, self.radius = sample, min(max(self.radius, self._pace**2 * step), WIDEST)
+        if not self._is_partial:
+            step = np.abs((places[sample] - places[self.centre]) @ self._rounding()).max()
+            self.radius = min(max(self.radius, self._pace**2 * step), WIDEST)
+        self.centre = sample
 
     def shrink(self) -> None:
         if self._is_partial:
