@@ -1,15 +1,15 @@
 """Input at the edge of what a chip can hold gives the right answer, or a message that names it."""
 
 import json
-import os
 import re
-import resource
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from tests.support import models
-from tests.support.examples import ROOT, discover
+from tests.support.examples import ROOT, SSPMAP, discover
 from tests.support.models import TARGETS, run_model
 
 
@@ -113,13 +113,18 @@ def test_the_command_needs_no_python(desk):
     assert desk.json("out/summary.json")["errors"]["p"] < 0.05
 
 
+MEASURE = """
+import resource, subprocess, sys
+resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[1]),) * 2)
+subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def peak_megabytes(desk, *words, cpu_seconds=60):
-    child = desk.start(
-        *words, "-q", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds,) * 2)
-    )
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    assert child.returncode == 0
-    return usage.ru_maxrss / 1024
+    """A child's peak starts at its parent's size, so a small program starts the command."""
+    command = [sys.executable, "-S", "-c", MEASURE, str(cpu_seconds), SSPMAP, *words, "-q"]
+    return int(subprocess.check_output(command, cwd=desk.folder)) / 1024
 
 
 def test_memory_is_flat_from_a_thousand_steps_to_a_million(desk, any_target):

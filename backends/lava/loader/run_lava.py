@@ -26,10 +26,12 @@ FAILED, MISSING, DIFFERENT = 1, 2, 3
 FOLDER = Path(__file__).resolve().parent
 STIMULUS = FOLDER / "stimulus.events"
 BOARD_MODULES = ("lava.proc.embedded_io.spike", "lava.magma.core.model.nc.model")
+ABANDONING = threading.RLock()
 
 
 def abandon(status: int, message: str) -> NoReturn:
     """Lava's own way to stop waits for ever once one of its processes has failed."""
+    ABANDONING.acquire()  # or the watchdog would report the children that are killed here
     print(message, file=sys.stderr, flush=True)
     for child in multiprocessing.active_children():
         child.kill()
