@@ -1,7 +1,4 @@
-"""Standard test functions that played no part in the search's settings, negated so that higher is better.
-
-Their formulas and ranges are as in Surjanovic and Bingham's Virtual Library of Simulation Experiments.
-"""
+"""Standard test functions that played no part in the search's settings. Higher is better."""
 
 from __future__ import annotations
 
