@@ -127,7 +127,8 @@ void Engine::read(Batch batch, const Reading& reading) {
         if (reading.trace != nullptr) {
             kernels_.read(readout, probe_tables_.data(), layout_, history_, batch, reading.trace, probes_);
         } else {
-            kernels_.weigh(readout, probe_tables_.data(), layout_, history_, batch, reading.weights, reading.means);
+            kernels_.weigh(readout, probe_tables_.data(), layout_, history_, batch, reading.weights,
+                           reading.means);
         }
     });
 }

@@ -47,7 +47,7 @@ class Window:
         if not self._is_partial:
             moving, radius = moving_axes(variables, random), self.radius
         else:
-            first = _BLOCK * random.integers(math.ceil(variables.numbers / _BLOCK))
+            first = _BLOCK * int(random.integers(math.ceil(variables.numbers / _BLOCK)))
             moving = np.arange(first, min(first + _BLOCK, variables.numbers))
             radius = self.radius * (WIDEST / self.radius) ** random.random()
         return around(variables, places[self.centre], radius * self._stretch, moving)
