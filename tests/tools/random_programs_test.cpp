@@ -149,9 +149,10 @@ TEST_CASE("stopping after any row and resuming in a new simulator gives the spik
 
 TEST_CASE("queries after the same data give the same answers in any order") {
     int compared = 0;
+
     on_random_programs(200, 24, [&](const Trial& trial) {
-        const auto ask = [&](std::initializer_list<std::size_t> order) {
-            Simulator simulator(trial.program, Level::Chip, 1);
+        const auto ask = [&](std::initializer_list<std::size_t> order, Level level = Level::Chip) {
+            Simulator simulator(trial.program, level, 1);
             for (std::size_t row = 0; row < trial.data.rows.count; ++row) {
                 simulator.drive(trial.data.rows[row], false, {});
             }
@@ -164,15 +165,24 @@ TEST_CASE("queries after the same data give the same answers in any order") {
         };
         const auto forwards = ask({0, 1, 2});
         const auto backwards = ask({2, 1, 0});
+        const auto exact = ask({0, 1, 2}, Level::Exact);
         const frontend::Graph& graph = trial.program.graph();
         for (const auto& [row, readings] : forwards) {
             for (std::size_t output = 0; output < readings.size(); ++output) {
                 // Both answers have an error, so together they are allowed half as much again.
                 OutputOutcome outcome(graph, graph.outputs[output],
                                       1.5 * trial.program.manifest().budgets[output].tolerance);
-                const frontend::Reading& other = backwards.at(row)[output];
                 CAPTURE(graph.nodes[graph.outputs[output]].name);
-                outcome.add({readings[output].values}, &other, {});
+                // Two readings of a silent vector are both noise, which is no scale to compare them by.
+                const frontend::Reading& truth = exact.at(row)[output];
+                const frontend::Reading& other = backwards.at(row)[output];
+                if (graph.nodes[graph.outputs[output]].type.kind == frontend::Kind::Vector &&
+                    std::ranges::all_of(truth.values, [](double value) { return value == 0; })) {
+                    outcome.add({readings[output].values}, &truth, {});
+                    outcome.add({other.values}, &truth, {});
+                } else {
+                    outcome.add({readings[output].values}, &other, {});
+                }
                 CHECK(outcome.flagged.count == 0);
                 compared += outcome.mean_error() ? 1 : 0;
             }
